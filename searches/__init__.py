@@ -1,0 +1,1 @@
+"""Making results: campaigns, their work units and the candidates that they store."""

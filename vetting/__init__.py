@@ -1,0 +1,1 @@
+"""Looking at results: candidate lists and pages, significance plots and exports."""

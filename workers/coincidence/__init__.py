@@ -1,0 +1,1 @@
+"""From two detectors to ranked candidates: triggers, coherence, ranking and time slides."""

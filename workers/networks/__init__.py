@@ -1,0 +1,1 @@
+"""The glitch classifier: backbones, training sets, training and model bundles."""

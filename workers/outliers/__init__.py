@@ -1,0 +1,1 @@
+"""How unlike the training set a picture is: map, density and Gram matrices."""

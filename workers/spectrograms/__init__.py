@@ -1,0 +1,1 @@
+"""From strain to pictures: conditioning, the Q-transform and views."""

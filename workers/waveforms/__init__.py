@@ -1,0 +1,1 @@
+"""Simulated transients: glitches, bursts and mergers, and their projection onto detectors."""
