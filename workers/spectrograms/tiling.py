@@ -1,0 +1,77 @@
+"""Where the Q-transform puts its tiles (Chatterji 2005), laid out as GWpy does."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISMATCH = 0.2
+TILE_STEP = 2 * math.sqrt(MISMATCH / 3)  # metric distance between neighbouring tiles
+
+
+@dataclass(frozen=True)
+class RowGroup:
+    """Consecutive rows of a plane that have equally many tiles, and so share one FFT call."""
+
+    rows: slice
+    tiles: int
+    bins: NDArray[np.int32]  # (rows, width) positions in the data's spectrum
+    windows: NDArray[np.float32]  # (rows, width); unit white noise gives a mean tile energy of 1
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """All rows of one Q, in rising frequency."""
+
+    q: float
+    frequencies: NDArray[np.float64]
+    groups: tuple[RowGroup, ...]
+
+
+def plane_qs(qrange: tuple[float, float]) -> list[float]:
+    """Q values, log-uniform within `qrange` and at most one tile step apart."""
+    span = math.log(qrange[1] / qrange[0])
+    count = max(1, math.ceil(span / math.sqrt(2) / TILE_STEP))
+    return [qrange[0] * math.exp(span * (index + 0.5) / count) for index in range(count)]
+
+
+def half_width(frequency: NDArray[np.float64] | float, q: float) -> NDArray[np.float64]:
+    """Distance in Hz from a row's centre to where its window reaches zero."""
+    return np.asarray(frequency) * math.sqrt(11) / q
+
+
+def bisquare(offset: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A row's window against distance from its centre, in half widths."""
+    return np.square(np.maximum(1 - np.square(offset), 0))
+
+
+def highest_frequency(q: float, rate: int) -> float:
+    """Centre of the row whose window just reaches the Nyquist frequency."""
+    return rate / 2 / (1 + math.sqrt(11) / q)
+
+
+@lru_cache(maxsize=24)
+def tile_plane(q: float, frange: tuple[float, float], duration: float, rate: int) -> Plane:
+    """Lay out one plane for data of this duration and rate."""
+    span = math.log(frange[1] / frange[0])
+    count = max(1, math.ceil(span * math.sqrt(2 + q**2) / 2 / TILE_STEP))
+    ideal = frange[0] * np.exp(span * (np.arange(count) + 0.5) / count)
+    frequencies = np.unique(ideal // (1 / duration)) * (1 / duration)
+    tiles = 2 ** np.ceil(np.log2(duration * 2 * np.pi * frequencies / q / TILE_STEP)).astype(int)
+
+    samples = round(duration * rate)
+    groups = []
+    for length, first, size in zip(*np.unique(tiles, return_index=True, return_counts=True), strict=True):
+        rows = slice(int(first), int(first + size))
+        centres = frequencies[rows, None]
+        widths = half_width(centres, q) * duration
+        reach = int(widths.max())
+        offsets = np.arange(-reach, reach + 1)
+        windows = bisquare(offsets / widths)
+        windows /= np.sqrt(samples * np.sum(windows**2, axis=1, keepdims=True))
+        # GWpy centres each window one bin above the row's frequency, and its energies are the reference.
+        bins = np.clip(np.round(centres * duration).astype(int) + 1 + offsets, 0, samples // 2)
+        groups.append(RowGroup(rows, int(length), bins.astype(np.int32), windows.astype(np.float32)))
+    return Plane(q, frequencies, tuple(groups))

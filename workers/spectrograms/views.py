@@ -1,0 +1,140 @@
+"""Pictures with Gravity Spy's geometry, cut from a chunk's Q planes."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from workers.spectrograms.qtransform import SNR_SQUARED_PER_ENERGY, QPlane, QScan
+from workers.spectrograms.settings import ENERGY_CLIP, VIEW_FRANGE, WINDOW_SECONDS, ViewSettings
+from workers.spectrograms.tiling import Plane
+
+_PEAK_CELL = 1 / 32  # s; peaks are looked for on a grid at least this fine, or on the tiles themselves
+
+
+@dataclass(frozen=True)
+class Views:
+    """Pictures, and the loudest tile of any Q within each."""
+
+    energy: NDArray[np.float32]  # (n, rows, columns), lowest frequency first; 0 where there is no data
+    q: NDArray[np.float64]  # of the plane shown
+    peak_snr: NDArray[np.float64]
+    peak_time: NDArray[np.float64]  # s from the chunk's start
+    peak_frequency: NDArray[np.float64]
+
+
+def row_frequencies(rows: int) -> NDArray[np.float64]:
+    """Centre of each picture row in Hz."""
+    low, high = VIEW_FRANGE
+    return low * (high / low) ** ((np.arange(rows) + 0.5) / rows)
+
+
+def column_offsets(columns: int, duration: float) -> NDArray[np.float64]:
+    """Centre of each picture column, in seconds from the picture's centre."""
+    return ((np.arange(columns) + 0.5) / columns - 0.5) * duration
+
+
+def render_views(
+    scan: QScan, centres: ArrayLike, settings: ViewSettings, *, duration: float = WINDOW_SECONDS
+) -> Views:
+    """Draw a picture round each centre (seconds from the chunk's start), from the plane that is loudest there."""
+    middles = np.atleast_1d(np.asarray(centres, dtype=np.float64))
+    spans = np.append(middles[:, None] + [-duration / 2, duration / 2], [[0, scan.duration]], axis=0)
+    spans = np.clip(spans, scan.edge, scan.duration - scan.edge)
+    # (plane, energy | time | frequency, span); the last span is the whole chunk
+    peaks = np.array([_loudest_tiles(plane, spans, scan.duration) for plane in scan.planes])
+    loudest = peaks[:, 0].argmax(axis=0)
+    shown = loudest[:-1] if settings.q_per == "view" else np.full(middles.size, loudest[-1])
+
+    energy = np.empty((middles.size, settings.rows, settings.columns), dtype=np.float32)
+    times = middles[:, None] + column_offsets(settings.columns, duration)
+    for index in np.unique(shown):
+        pixel = duration / settings.columns
+        energy[shown == index] = _draw(
+            scan.planes[index], times[shown == index], pixel, scan.duration, settings
+        )
+    energy *= ((times >= 0) & (times < scan.duration))[:, None, :]
+
+    peak_energy, peak_time, peak_frequency = peaks[loudest[:-1], :, np.arange(middles.size)].T
+    qs = np.array([plane.tiling.q for plane in scan.planes])
+    return Views(energy, qs[shown], np.sqrt(SNR_SQUARED_PER_ENERGY * peak_energy), peak_time, peak_frequency)
+
+
+def _loudest_tiles(plane: QPlane, spans: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
+    """Energy, time and frequency of the loudest tile in each span, among the rows that pictures show."""
+    best = np.zeros((3, len(spans)))
+    each = np.arange(len(spans))
+    for group, energy in zip(plane.tiling.groups, plane.energies, strict=True):
+        frequencies = plane.tiling.frequencies[group.rows]
+        energy = energy[: np.searchsorted(frequencies, VIEW_FRANGE[1])]
+        if not energy.size:
+            break
+        step = seconds / group.tiles
+        cell = 2 ** max(0, int(np.log2(_PEAK_CELL / step)))
+        by_tile = energy.max(axis=0).reshape(-1, cell)
+        starts = np.arange(len(by_tile)) * (cell * step)
+        inside = (starts >= spans[:, :1]) & (starts < spans[:, 1:])
+        by_cell = np.where(inside, by_tile.max(axis=1), 0)
+        cells = by_cell.argmax(axis=1)
+        tiles = cells * cell + by_tile[cells].argmax(axis=1)
+        found = np.array([by_cell[each, cells], tiles * step, frequencies[energy[:, tiles].argmax(axis=0)]])
+        best = np.where(found[0] > best[0], found, best)
+    return best
+
+
+def _draw(
+    plane: QPlane, times: NDArray[np.float64], pixel: float, seconds: float, settings: ViewSettings
+) -> NDArray[np.float32]:
+    """Resample one plane at `times` (pictures, columns).
+
+    Tiles finer than a pixel are clipped and then averaged, as when a large picture is scaled down.
+    """
+    resampled = np.empty((plane.tiling.frequencies.size, times.size), dtype=np.float32)
+    for group, energy in zip(plane.tiling.groups, plane.energies, strict=True):
+        step = seconds / group.tiles
+        merged = 2 ** max(0, int(np.log2(pixel / step) + 0.5))
+        positions = (times.ravel() / step - (merged - 1) / 2) / merged
+        left = np.floor(positions).astype(np.intp)
+        weights = _cubic(positions - left - np.arange(-1, 3)[:, None]).astype(np.float32)
+        cells = (left + np.arange(-1, 3)[:, None]) % (group.tiles // merged)
+        if merged > 1:
+            needed, cells = _compact(cells, group.tiles // merged)
+            fine = energy.reshape(len(energy), -1, merged).take(needed, axis=1)
+            average = np.full(merged, 1 / merged, dtype=np.float32)
+            energy = np.minimum(fine, ENERGY_CLIP, out=fine) @ average
+        else:
+            # A cubic through a loud glitch would otherwise ring far below zero.
+            energy = np.minimum(energy, 8 * ENERGY_CLIP)
+        resampled[group.rows] = np.einsum("rkt,kt->rt", energy.take(cells, axis=1), weights)
+
+    interpolate, average = _frequency_weights(plane.tiling, settings.rows)
+    pictures = average @ np.clip(interpolate @ resampled, 0, ENERGY_CLIP)
+    return np.minimum(pictures, ENERGY_CLIP).reshape(settings.rows, *times.shape).transpose(1, 0, 2)
+
+
+def _compact(cells: NDArray[np.intp], count: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The cells in use, and `cells` as positions among them."""
+    used = np.zeros(count, dtype=bool)
+    used[cells] = True
+    return np.flatnonzero(used), (np.cumsum(used) - 1)[cells]
+
+
+@lru_cache(maxsize=48)
+def _frequency_weights(tiling: Plane, rows: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Matrices from a plane's rows to a grid at least as fine as they are, and from that to the picture."""
+    logs = np.log(tiling.frequencies)
+    spacing = (logs[-1] - logs[0]) / (logs.size - 1)
+    finer = max(1, round(np.log(VIEW_FRANGE[1] / VIEW_FRANGE[0]) / rows / spacing + 0.25))
+    targets = np.log(row_frequencies(rows * finer))
+    positions = np.interp(targets, logs, np.arange(logs.size))
+    interpolate = _cubic(positions[:, None] - np.arange(logs.size))
+    interpolate /= interpolate.sum(axis=1, keepdims=True)
+    interpolate[targets > logs[-1] + spacing / 2] = 0
+    return interpolate.astype(np.float32), np.repeat(np.eye(rows, dtype=np.float32), finer, axis=1) / finer
+
+
+def _cubic(distance: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Catmull-Rom interpolation weights."""
+    x = np.abs(distance)
+    return np.where(x < 1, (1.5 * x - 2.5) * x * x + 1, np.where(x < 2, ((2.5 - 0.5 * x) * x - 4) * x + 2, 0))
