@@ -1,0 +1,3 @@
+from gwweb.cli import main
+
+main()

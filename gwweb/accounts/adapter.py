@@ -1,0 +1,9 @@
+from allauth.account.adapter import DefaultAccountAdapter
+from django.http import HttpRequest
+
+
+class ClosedSignUp(DefaultAccountAdapter):
+    """Only an administrator makes accounts."""
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
