@@ -60,7 +60,7 @@ class NoiseCurve:
         return replace(self, lines=())
 
     def blurred(self, width: float) -> Self:
-        """As a spectrum of coarser resolution shows it: no line under `width` Hz, each with its power kept."""
+        """As a coarser spectrum shows it: no line under `width` Hz, and each with its power kept."""
         lines = (Line(f, peak * min(1, own / width) ** 0.5, max(own, width)) for f, peak, own in self.lines)
         return replace(self, lines=tuple(lines))
 
@@ -114,23 +114,25 @@ def detector_curve(run: str, ifo: str) -> NoiseCurve:
 
 def random_noise_model(rng: np.random.Generator) -> NoiseCurve:
     """A fitted curve, bent at random, with some, all or none of its lines."""
-    curves = list(noise_curves().values())
-    curve = curves[rng.integers(len(curves))]
+    names = list(noise_curves())
+    odds = np.array([2.0 if name.endswith(("H1", "L1")) else 1.0 for name in names])
+    curve = noise_curves()[rng.choice(names, p=odds / odds.sum())]
     bend = np.interp(np.log(curve.knots), _DRIFT_BANDS, rng.normal(0, 0.25, len(_DRIFT_BANDS)))
     curve = replace(curve, levels=tuple((curve.levels * np.exp(bend)).tolist()))
     if rng.random() < 0.15:
         return curve.without_lines()
 
-    kept_share = rng.uniform(0.5, 1.2)
+    kept_share = rng.uniform(0.2, 1.2)
     lines = [
         line._replace(peak=line.peak * rng.lognormal(0, 0.5))
         for line in curve.lines
         if rng.random() < kept_share
     ]
-    # Most published curves had the mains and calibration lines subtracted; the data that people search need not.
+    # Most published curves had the mains and calibration lines subtracted; searched data need not.
     mains = 60.0 if rng.random() < 0.85 else 50.0
     extra = [(mains, 1.8), (2 * mains, 0.7), (3 * mains, 0.9)] if rng.random() < 0.75 else []
-    extra += [(rng.uniform(14, 38), 2.0) for _ in range(rng.integers(4))]
+    calibration = 16.5 if rng.random() < 0.7 else 35.5
+    extra += [(calibration + rng.uniform(-1.5, 1.5), 1.8) for _ in range(rng.integers(3))]
     for frequency, decades in extra:
         peak = curve.floor(np.array([frequency]))[0] * 10 ** (decades * rng.uniform(0.4, 1))
         lines.append(Line(frequency, peak, NARROWEST_LINE * rng.uniform(1, 3)))

@@ -88,7 +88,7 @@ def glitch_rate(spec: SimulatedSpec, ifo: str, gps: float) -> float:
 
 
 def hidden_signals(spec: SimulatedSpec) -> list[HiddenSignal]:
-    """Every hidden signal, in time order. Each has an equal share of the span, and a random time within it."""
+    """Every hidden signal, in time order. Each lies at random within an equal share of the span."""
     return [_signal(spec, index) for index in range(spec.signals)]
 
 
@@ -126,7 +126,9 @@ def _glitches_in_cell(spec: SimulatedSpec, ifo: str, cell: int) -> list[Simulate
             gps = cell * _GLITCH_CELL + int(rng.integers(_GLITCH_CELL * spec.rate)) / spec.rate
             if not (faint and kind.only_loud):
                 events.append(
-                    SimulatedGlitch(gps, names[index], (_FAINT_SNR if faint else kind.draw_snr)(rng))
+                    SimulatedGlitch(
+                        gps, names[index], (_FAINT_SNR if faint else kind.draw_snr_above_threshold)(rng)
+                    )
                 )
     return sorted(events)
 

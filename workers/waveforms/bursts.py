@@ -31,7 +31,7 @@ class SineGaussian:
 
 @dataclass(frozen=True)
 class WhiteNoiseBurst:
-    """Two independent series, flat from `f_low` to `f_low + bandwidth`, under an envelope of `tau` seconds."""
+    """Two independent series, flat from `f_low` to `f_low + bandwidth`, under an envelope of `tau` s."""
 
     f_low: float
     bandwidth: float
@@ -40,7 +40,8 @@ class WhiteNoiseBurst:
     alpha: float = 1.0
 
     def __str__(self) -> str:
-        return f"white-noise burst, {self.f_low:.0f} to {self.f_low + self.bandwidth:.0f} Hz, {1000 * self.tau:.0f} ms"
+        band = f"{self.f_low:.0f} to {self.f_low + self.bandwidth:.0f} Hz"
+        return f"white-noise burst, {band}, {1000 * self.tau:.0f} ms"
 
     def polarisations(self) -> Polarisations:
         _, envelope = _envelope(self.tau)

@@ -79,7 +79,7 @@ def project_at_snr(
     rate: int,
     network_snr: float,
 ) -> dict[str, Projected]:
-    """Project onto every detector in `curves`, scaled so that their SNRs add in quadrature to `network_snr`."""
+    """Project onto each detector in `curves`, so that their SNRs add in quadrature to `network_snr`."""
     seen = {ifo: project(wave, sky, gps, ifo, rate) for ifo in curves}
     unscaled = math.hypot(*(seen[ifo].snr(curve) for ifo, curve in curves.items()))
     if not unscaled > 0:

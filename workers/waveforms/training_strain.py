@@ -7,7 +7,7 @@ import numpy as np
 
 from workers.spectrograms.settings import WINDOW_SECONDS
 from workers.strain.noise import Array, Noise, NoiseCurve, add_at, random_noise_model
-from workers.waveforms.glitches.classes import rate_holds
+from workers.waveforms.glitches.classes import SHAPES, rate_holds
 from workers.waveforms.glitches.synthesis import make_glitch
 
 CHUNK_SECONDS = 64
@@ -56,7 +56,9 @@ def labelled_strain(
     while names and busy < _MAX_BUSY * seconds:
         queue = queue or [names[index] for index in rng.permutation(len(names))]
         name = queue.pop()
-        glitch = make_glitch(name, rng, rate, curve)
+        # People label the clearer examples, and the faintest teach little: take the louder of two.
+        snr = max(SHAPES[name].draw_snr(rng) for _ in range(2)) if name in SHAPES else 0
+        glitch = make_glitch(name, rng, rate, curve, snr=snr)
         before, after = glitch.centre - glitch.extent[0], glitch.extent[1] - glitch.centre
         earliest = max(last_trace + _CLEARANCE, last_centre + _CLEARANCE + before, _EDGE + before)
         offset = round((earliest + rng.uniform(0, 1) - glitch.centre) * rate)

@@ -63,24 +63,29 @@ def repeating_blips(c: Canvas) -> Array:
     for direction, time in ((side, times[1]), (-side, 0.0)):
         while abs(time := time + direction * gap * c.scatter(irregularity)) < reach:
             times.append(time)
-    visible = min(7 / c.snr, 0.9)
-    levels = [1, c.uniform(visible, 1)] + [c.log_uniform(0.6 * visible, 0.95) for _ in times[2:]]
-    spectrum = _spectrum(c, c.log_uniform(40, 300), c.log_uniform(0.4, 2))
+    visible = min(6.5 / c.snr, 0.9)
+    loudest = c.log_uniform(visible, 1)
+    levels = [1, loudest] + [c.log_uniform(0.6 * visible, loudest) for _ in times[2:]]
+    spectrum = _spectrum(c, c.log_uniform(40, 350), c.log_uniform(0.25, 1.5))
     return c.pulses(spectrum, times, [level * c.phase() for level in levels])
 
 
 def koi_fish(c: Canvas) -> Array:
     """The fins come from whitening: the notches of the noise's lines ring."""
-    samples = c.pulse(_spectrum(c, c.log_uniform(12, 110), c.log_uniform(0.45, 1.8)))
     if c.chance(0.6):
-        belly = _spectrum(c, c.uniform(10, 22), c.uniform(1.5, 5))
-        samples += c.log_uniform(0.1, 0.9) * c.pulse(belly, c.rng.normal(0, 0.012))
+        samples = c.pulse(_spectrum(c, c.uniform(10, 22), c.log_uniform(0.3, 1.1)))
+    else:
+        samples = c.pulse(_spectrum(c, c.log_uniform(20, 200), c.log_uniform(0.25, 1.2)))
+    if c.chance(0.8):
+        belly = c.band(c.uniform(21, 32), c.uniform(0.2, 0.35))
+        level = min(max(c.log_uniform(0.05, 0.5), 12 / c.snr), 0.6)
+        samples += level * c.pulse(belly, c.rng.normal(0, 0.01))
     if c.chance(0.12):
         samples += c.log_uniform(0.03, 0.2) * c.pulse(c.band(c.uniform(11, 18), 0.4))
     if c.chance(0.45):
-        spread = c.log_uniform(0.06, 0.7)
+        spread = c.log_uniform(0.08, 0.8)
         for _ in range(c.count(1, 4)):
-            follower = _spectrum(c, c.log_uniform(12, 60), c.log_uniform(0.8, 3))
+            follower = _spectrum(c, c.log_uniform(10, 25), c.log_uniform(0.7, 3))
             level = min(c.log_uniform(7, 50) / c.snr, 0.7)
             samples += level * c.pulse(follower, np.clip(c.rng.normal(0.4, 1) * spread, -1.6, 1.6))
     return samples
@@ -90,9 +95,9 @@ def extremely_loud(c: Canvas) -> Array:
     style = c.rng.random()
     if style < 0.2:
         return _saturated_shelf(c)
-    broadband = c.band(c.log_uniform(25, 150), c.uniform(0.9, 1.6)) * c.sensitivity ** c.uniform(0.2, 0.7)
+    broadband = c.band(c.log_uniform(25, 200), c.uniform(1, 2)) * c.sensitivity ** c.uniform(0.2, 0.7)
     if style < 0.45:
-        start, length = c.uniform(-0.3, 0), c.log_uniform(0.25, 2.2)
+        start, length = c.uniform(-0.3, 0), c.log_uniform(0.25, 2.8)
         decay = np.exp(-np.maximum(c.times - start, 0) / length * c.uniform(0, 5))
         gate = rise(c.times, start - 0.02, start) * (1 - rise(c.times, start + 0.7 * length, start + length))
         return c.rumble(broadband, gate * decay * np.exp(0.7 * c.wobble(0.1)))
@@ -119,29 +124,31 @@ def _saturated_shelf(c: Canvas) -> Array:
 
 def light_modulation(c: Canvas) -> Array:
     """Sharp spikes, with a disturbance below 30 Hz beside them."""
-    spread = c.log_uniform(0.015, 0.3)
-    times = [0.0] + [c.rng.normal(0, spread) for _ in range(c.count(0, 4))]
-    levels = [c.phase()] + [c.uniform(0.2, 0.9) * c.phase() for _ in times[1:]]
-    spikes = c.pulses(_spectrum(c, c.log_uniform(30, 250), c.log_uniform(0.3, 1)), times, levels)
-    side, low = (1 if c.chance(0.75) else -1), c.blank()
+    spread = c.log_uniform(0.012, 0.3)
+    times = [0.0] + [c.rng.normal(0, spread) for _ in range(c.count(1, 4) * c.chance(0.6))]
+    levels = [c.phase()] + [c.log_uniform(0.15, 0.9) * c.phase() for _ in times[1:]]
+    spikes = c.pulses(_spectrum(c, c.log_uniform(30, 300), c.log_uniform(0.2, 0.9)), times, levels)
+    side, time, low = (1 if c.chance(0.75) else -1), c.uniform(-0.05, 0.25), c.blank()
     for step in range(c.count(1, 4)):
-        time = side * (c.uniform(0, 0.2) + step * c.uniform(0.15, 0.3))
-        low += c.scatter(0.4) * 0.75**step * c.blob(time, c.uniform(11, 21), c.uniform(0.04, 0.1))
+        hump = c.band(c.uniform(11, 20), c.uniform(0.15, 0.35))
+        low += c.scatter(0.4) * 0.7**step * c.pulse(hump, side * time)
+        time += c.uniform(0.15, 0.35)
     if c.snr > 35 and c.chance(0.6):
-        low = unit(low) + c.rumble(c.band(c.uniform(15, 30), 0.5), c.bell(side * 0.15, c.uniform(0.08, 0.3)))
-    return spikes + max(c.log_uniform(0.3, 1.6), 9 / c.snr) * unit(low)
+        tail = c.rumble(c.band(c.uniform(15, 30), 0.5), c.bell(side * 0.15, c.uniform(0.08, 0.3)))
+        low = unit(low) + tail
+    return spikes + max(c.log_uniform(0.15, 1.3), 7 / c.snr) * unit(low)
 
 
 def helix(c: Canvas) -> Array:
     """Groups of close pairs of faint pulses, whose interference twists like two strands."""
     knot = c.uniform(105, 150)
-    spectrum = c.uniform(0.25, 0.5) * c.band(knot, c.uniform(0.8, 1.2)) * rise(c.frequencies, 14, 30)
-    spectrum += c.band(knot, 0.09) + c.uniform(0.3, 0.8) * c.band(c.uniform(1.8, 2.2) * knot, 0.09)
-    spectrum *= 1 - rise(c.frequencies, 300, c.uniform(450, 800))
-    centres = [0.0, c.sign() * c.uniform(0.12, 0.25), *c.rng.uniform(-2, 2, c.count(2, 12))]
+    spectrum = c.band(c.uniform(40, 90), c.uniform(1.1, 1.7)) * rise(c.frequencies, 14, 32)
+    spectrum += c.uniform(0.1, 0.7) * (c.band(knot, 0.12) + 0.7 * c.band(c.uniform(1.8, 2.2) * knot, 0.12))
+    spectrum *= 1 - rise(c.frequencies, 300, c.uniform(500, 900))
+    centres = [0.0, c.sign() * c.uniform(0.12, 0.25), *c.rng.uniform(-2, 2, c.count(4, 14))]
     times, levels = [], []
-    for centre, level in zip(centres, [1, *c.rng.uniform(0.5, 0.95, len(centres) - 1)], strict=True):
-        gap = c.uniform(0.012, 0.034)
+    for centre, level in zip(centres, [1, *c.rng.uniform(0.55, 0.95, len(centres) - 1)], strict=True):
+        gap = c.uniform(0.014, 0.038)
         times += [centre - gap / 2, centre + gap / 2]
         levels += [level * c.phase(), level * c.uniform(0.7, 1.1) * c.phase()]
     return c.pulses(spectrum, times, levels)

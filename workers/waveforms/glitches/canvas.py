@@ -4,12 +4,27 @@ Shapes are drawn as they look after whitening, at any amplitude, with their main
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import fft
 
-from workers.strain.noise import Array, noise_curves
+from workers.strain.noise import Array, NoiseCurve, noise_curves
+
+# Mostly O3, where the shapes of blips were measured.
+_REFERENCES = (
+    "O1_H1",
+    "O2_H1",
+    "O2_L1",
+    "O3a_H1",
+    "O3a_L1",
+    "O3a_L1",
+    "O3b_H1",
+    "O3b_L1",
+    "O3b_L1",
+    "O3b_V1",
+    "O4_L1",
+)
 
 
 @dataclass(frozen=True)
@@ -33,9 +48,9 @@ class Canvas:
 
     @cached_property
     def sensitivity(self) -> Array:
-        """The whitening filter of a detector picked at random, with a peak of one."""
-        curves = [curve for name, curve in noise_curves().items() if name != "K1"]
-        floor = curves[self.rng.integers(len(curves))].floor(np.maximum(self.frequencies, 8))
+        """The smooth whitening filter of a detector picked at random, with a peak of one."""
+        curve = _smooth_curve(_REFERENCES[self.rng.integers(len(_REFERENCES))])
+        floor = curve.floor(self.frequencies * self.scatter(0.06))
         return floor.min() / floor * rise(self.frequencies, 4, 9)
 
     def uniform(self, low: float, high: float) -> float:
@@ -83,7 +98,7 @@ class Canvas:
     def blob(
         self, time: float, frequency: float, sigma: float, *, slope: float = 0, arch: float = 0
     ) -> Array:
-        """A short tone of unit energy. One `sigma` after its peak, its log frequency is up by slope - arch."""
+        """A short tone of unit energy, whose log frequency is up by slope - arch after one `sigma`."""
         near = slice(*self.times.searchsorted([time - 5 * sigma, time + 5 * sigma]))
         x = (self.times[near] - time) / sigma
         track = np.minimum(frequency * np.exp(slope * x - arch * x**2), self.rate / 2)
@@ -111,6 +126,14 @@ class Canvas:
     def rumble(self, spectrum: Array, envelope: Array) -> Array:
         """Noise with this spectrum and envelope, of unit energy."""
         return unit(fft.irfft(fft.rfft(self.rng.standard_normal(len(self.times)) * envelope) * spectrum))
+
+
+@cache
+def _smooth_curve(name: str) -> NoiseCurve:
+    """Without the bumps of one detector, which would ring in the noise of another."""
+    knots = np.geomspace(10, 4096, 200)
+    fit = np.polynomial.Polynomial.fit(np.log(knots), np.log(noise_curves()[name].floor(knots)), 7)
+    return NoiseCurve(tuple(knots), tuple(np.exp(fit(np.log(knots)))))
 
 
 def unit(samples: Array) -> Array:

@@ -10,7 +10,7 @@ from workers.waveforms.mergers import random_merger
 
 def chirp(c: Canvas) -> Array:
     """A black-hole merger light enough that its sweep shows."""
-    wave = random_merger(c.rng, total_mass=(12, 90)).polarisations(longest=2.5)
+    wave = random_merger(c.rng, total_mass=(12, 50) if c.chance(0.4) else (45, 95)).polarisations(longest=2.5)
     angle, strain = c.uniform(0, 2 * np.pi), np.zeros(c.duration * wave.rate)
     seen = np.cos(angle) * wave.plus + np.sin(angle) * wave.cross
     add_at(strain, seen, round((c.duration / 2 - wave.centre) * wave.rate))
@@ -47,7 +47,7 @@ def _stacks(c: Canvas, time: float) -> Array:
 
 
 def _bars(c: Canvas, time: float) -> Array:
-    return 2 * c.rumble(c.band(c.log_uniform(13, 45), 0.15), c.bell(time, c.uniform(0.3, 0.7)))
+    return c.rumble(c.band(c.log_uniform(13, 45), 0.15), c.bell(time, c.uniform(0.3, 0.7)))
 
 
 def _squiggle(c: Canvas, time: float) -> Array:
