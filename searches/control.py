@@ -1,0 +1,68 @@
+"""Stopping, resuming and unblinding campaigns."""
+
+from django.core.exceptions import PermissionDenied
+from django.utils import timezone
+
+from gwweb.accounts.models import User
+from searches.models import Campaign, Candidate, Observation, Span, Stage, Unit
+from searches.schedule import advance, locked, stop
+from searches.waking import wake_after_commit
+from workers.errors import InputError
+
+
+def cancel(campaign: Campaign, user: User) -> Campaign:
+    _require_manager(campaign, user, "cancel")
+    with locked(campaign.pk) as current:
+        if current.is_active:
+            stop(current, Campaign.State.CANCELLED)
+        elif current.state != Campaign.State.CANCELLED:
+            raise InputError(f"campaign {current.pk} has already {current.state}")
+    campaign.refresh_from_db()
+    return campaign
+
+
+def resume(campaign: Campaign, user: User, *, wake: bool = True) -> Campaign:
+    """Go on from the units that are done. Those of the present stage that failed get their tries again."""
+    _require_manager(campaign, user, "resume")
+    with locked(campaign.pk) as current:
+        if current.is_finished:
+            raise InputError(f"campaign {current.pk} has already finished")
+        if current.is_resumable:
+            current.units.filter(stage=current.stage).exclude(state=Unit.State.DONE).update(
+                state=Unit.State.WAITING, attempts=0, due_at=None, fraction=0, seconds=0, error=""
+            )
+            if current.stage == Stage.SCAN:
+                current.spans.filter(reason=Span.SCAN_FAILED).delete()
+            current.state, current.error = Campaign.State.QUEUED, ""
+            current.save(update_fields=["state", "error"])
+            advance(current)
+    if wake:
+        wake_after_commit()
+    campaign.refresh_from_db()
+    return campaign
+
+
+def open_box(campaign: Campaign, user: User) -> Campaign:
+    """Reveal a blind campaign's zero lag for good, and record who did so and when."""
+    if user.pk != campaign.owner_id:
+        raise PermissionDenied("only the owner of a blind campaign opens its box")
+    with locked(campaign.pk) as current:
+        if not current.box_is_closed:
+            raise InputError(f"campaign {current.pk} has no closed box")
+        if not current.is_finished:
+            raise InputError("the box can be opened once the campaign has finished")
+        for pair in Candidate.objects.slid().filter(campaign=current):
+            assert pair.sealed
+            for ifo, time in pair.sealed["observations"].items():
+                Observation.objects.filter(candidate=pair, ifo=ifo).update(time=time)
+            pair.time, pair.shift, pair.sealed = pair.sealed["time"], pair.sealed["shift"], None
+            pair.save(update_fields=["time", "shift", "sealed"])
+        current.box_opened_at, current.box_opened_by = timezone.now(), user
+        current.save(update_fields=["box_opened_at", "box_opened_by"])
+    campaign.refresh_from_db()
+    return campaign
+
+
+def _require_manager(campaign: Campaign, user: User, action: str) -> None:
+    if not campaign.is_managed_by(user):
+        raise PermissionDenied(f"only its owner or an administrator can {action} a campaign")

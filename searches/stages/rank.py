@@ -1,0 +1,108 @@
+"""Puts one scan's zero lag and slides through the noise model, and stores its candidates."""
+
+from django.db.models import Q
+from workers.coincidence.noise_model import NoiseModel
+from workers.search import rank
+from workers.settings import SearchSettings
+
+from searches import storage
+from searches.leases import Lease, Outcome
+from searches.models import Campaign, Candidate, Observation, Span, Stage, Unit
+from searches.stages.inputs import done_units, read_scan, vetoes_by_detector
+from workers import results
+
+MEASURED = "time shift frequency bandwidth duration snr rank delay phase correlation group trials".split()  # noqa: SIM905
+LEAST_PROBABILITY = 1e-4
+
+
+def run(lease: Lease) -> Outcome:
+    campaign, unit = lease.campaign, lease.unit
+    scans = done_units(campaign, Stage.SCAN)
+    own = scans.get(index=unit.index)
+    scanned = read_scan(own)
+    noise = NoiseModel.from_bytes(storage.read(done_units(campaign, Stage.FIT).get().file))
+    ranked = rank(
+        scanned,
+        noise,
+        SearchSettings.model_validate(campaign.settings),
+        vetoes=vetoes_by_detector(campaign),
+        neighbours=[read_scan(other) for other in scans.filter(Q(end=own.start) | Q(start=own.end))],
+    )
+    lease.renew(0.9)
+    candidates: list[Candidate] = []
+    observations: list[Observation] = []
+    for slid, listed in ((False, ranked.candidates), (True, ranked.loud_slides)):
+        for found in listed:
+            row = _candidate_row(found, campaign, own, slid=slid)
+            seen = [_observation_row(one, row, noise) for one in found.observations]
+            if slid and campaign.box_is_closed:
+                _seal(row, seen)
+            candidates.append(row)
+            observations += seen
+    spans = [Span.of_skip(skip, Span.Status.VETOED) for skip in ranked.vetoed]
+    spans += Span.of_segments(ranked.live, Span.Status.LIVE)
+
+    def write_rows(campaign: Campaign) -> None:
+        Candidate.objects.bulk_create(candidates, batch_size=500)
+        Observation.objects.bulk_create(observations, batch_size=500)
+        campaign.add_spans(spans)
+
+    vetoed = dict.fromkeys(scanned.analysed, 0.0)
+    for skip in ranked.vetoed:
+        vetoed[skip.ifo] += skip.end - skip.start
+    summary = {
+        "class_counts": ranked.class_counts,
+        "seconds": {
+            ifo: sum(end - start for start, end in analysed) - vetoed[ifo]
+            for ifo, analysed in scanned.analysed.items()
+        },
+    }
+    return Outcome(
+        storage.save("backgrounds", "slides.npz", ranked.background.to_bytes()), summary, write_rows
+    )
+
+
+def _candidate_row(found: results.Candidate, campaign: Campaign, scan: Unit, *, slid: bool) -> Candidate:
+    kind = Candidate.Kind.COINCIDENT if len(found.ifos) > 1 else Candidate.Kind.SINGLE
+    return Candidate(
+        campaign=campaign,
+        scan=scan,
+        kind=Candidate.Kind.SLID if slid else kind,
+        ifos=",".join(found.ifos),
+        flags=",".join(found.flags),
+        **{name: getattr(found, name) for name in MEASURED},
+    )
+
+
+def _observation_row(seen: results.Observation, candidate: Candidate, noise: NoiseModel) -> Observation:
+    return Observation(
+        candidate=candidate,
+        ifo=seen.ifo,
+        time=seen.time,
+        snr=seen.snr,
+        hrss=seen.hrss,
+        glitch_class=seen.glitch_class,
+        probabilities={
+            name: round(float(value), 5)
+            for name, value in seen.probabilities.items()
+            if value >= LEAST_PROBABILITY
+        },
+        latent=seen.latent.astype("<f4").tobytes(),
+        map_x=seen.position[0],
+        map_y=seen.position[1],
+        map_density=seen.map_density,
+        density=seen.density,
+        gram=seen.gram,
+        density_percentile=float(noise.percentile(seen.ifo, "density", seen.density)),
+        gram_percentile=float(noise.percentile(seen.ifo, "gram", seen.gram)),
+        flags=",".join(seen.flags),
+    )
+
+
+def _seal(pair: Candidate, observations: list[Observation]) -> None:
+    """Move the times out of the columns. A signal slides into loud pairs from both detectors at one time."""
+    times = {seen.ifo: float(seen.time or 0) for seen in observations}
+    pair.sealed = {"time": float(pair.time or 0), "shift": float(pair.shift or 0), "observations": times}
+    pair.time = pair.shift = None
+    for seen in observations:
+        seen.time = None
