@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from workers.errors import InputError
+from workers.networks.events import LEVELS_PER_ENERGY
 from workers.networks.manifest import FORMAT_VERSION, Manifest
 
 DEFAULT_BUNDLE = Path(__file__).with_name("default.npz")
@@ -30,7 +31,8 @@ class StoredArrays(Mapping[str, NDArray]):
         self._names = names
 
     def __getitem__(self, name: str) -> NDArray:
-        return self.read(name)[0]
+        with np.load(self._path, allow_pickle=False) as archive:
+            return archive[name]
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -40,11 +42,6 @@ class StoredArrays(Mapping[str, NDArray]):
 
     def __len__(self) -> int:
         return len(self._names)
-
-    def read(self, *names: str) -> list[NDArray]:
-        """Several arrays, opening the file once."""
-        with np.load(self._path, allow_pickle=False) as archive:
-            return [archive[name] for name in names]
 
 
 @dataclass(frozen=True)
@@ -71,18 +68,20 @@ class Bundle:
     path: Path
     sha256: str
     manifest: Manifest
-    arrays: StoredArrays
+    arrays: Mapping[str, NDArray]
 
     def examples(self) -> list[Example]:
         """A few pictures of each class, in the order of the classes."""
-        stored = self.arrays.read("examples/pictures", "examples/labels", "examples/simulated")
+        stored = (self.arrays[f"examples/{name}"] for name in ("pictures", "labels", "simulated"))
         return [
-            Example(self.manifest.classes[label], bool(simulated), picture / np.float32(10))
+            Example(self.manifest.classes[label], bool(simulated), picture / np.float32(LEVELS_PER_ENERGY))
             for picture, label, simulated in zip(*stored, strict=True)
         ]
 
     def map_picture(self) -> MapPicture:
-        points, labels, grid, extent = self.arrays.read("map/points", "map/labels", "map/grid", "map/extent")
+        points, labels, grid, extent = (
+            self.arrays[f"map/{name}"] for name in ("points", "labels", "grid", "extent")
+        )
         return MapPicture(
             points={name: points[labels == index] for index, name in enumerate(self.manifest.classes)},
             x=np.linspace(*extent[:, 0], grid.shape[1]),

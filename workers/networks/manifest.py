@@ -9,6 +9,8 @@ from workers.spectrograms.settings import ViewSettings
 
 FORMAT_VERSION = 1
 
+Origin = Literal["real", "simulated"]
+
 
 class _Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -63,4 +65,4 @@ class Manifest(_Record):
     parameters: int = 0  # of the network
     history: tuple[Epoch, ...] = ()
     kept_epoch: int = 0  # whose weights these are
-    scores: dict[Literal["real", "simulated"], Evaluation] = {}  # on test events; absent if there are none
+    scores: dict[Origin, Evaluation] = {}  # on test events; absent if there are none
