@@ -89,6 +89,14 @@ def estimate_asd(strain: NDArray[np.float64], rate: int) -> NDArray[np.float64]:
     return np.maximum(asd, _DEAD_BAND * np.median(asd[: 400 * SEGMENT_SECONDS]))
 
 
+def cut(values: NDArray, first: int, length: int) -> NDArray:
+    """A copy of `length` values from `first` on, with zeros beyond either end."""
+    piece = np.zeros(length, values.dtype)
+    present = values[max(first, 0) : max(first + length, 0)]
+    piece[max(-first, 0) :][: present.size] = present
+    return piece
+
+
 def _mean_without_transients(power: NDArray[np.float32]) -> NDArray[np.float32]:
     """Mean over segments, without values far above the median: nearly as precise as the plain mean."""
     ordered = np.sort(np.ascontiguousarray(power.T), axis=1)
