@@ -73,8 +73,8 @@ class NoiseCurve:
         half_step = np.sqrt(centres[1] / centres[0])
         step = frequencies[1] - frequencies[0]
         reach = np.maximum(centres * (half_step - 1), step)
-        levels = [np.median(asd[abs(frequencies - f) <= r]) for f, r in zip(centres, reach, strict=True)]
-        smooth = cls(tuple(centres.tolist()), tuple(map(float, levels)))
+        bands = [abs(frequencies - centre) <= half for centre, half in zip(centres, reach, strict=True)]
+        smooth = cls(tuple(centres.tolist()), tuple(float(np.median(asd[band])) for band in bands))
 
         floor = smooth.floor(frequencies)
         excess = np.maximum((asd / floor) ** 2 - 1, 0)
@@ -85,7 +85,12 @@ class NoiseCurve:
         kept = np.sort(np.argsort(-weight)[:lines])
         found = zip(frequencies[peaks], floor[peaks] * np.sqrt(excess[peaks]), widths, strict=True)
         table = np.array(list(found)).reshape(-1, 3)[kept]
-        return replace(smooth, lines=tuple(Line(*row) for row in table.tolist()))
+        curve = replace(smooth, lines=tuple(Line(*row) for row in table.tolist()))
+
+        # The shoulders of lines raised the medians too, so settle the floor on what is left between them.
+        misfit = asd / curve(frequencies)
+        corrections = [np.clip(np.median(misfit[band]), 0.7, 1.3) for band in bands]
+        return replace(curve, levels=tuple(np.multiply(curve.levels, corrections).tolist()))
 
     @classmethod
     def measure(cls, samples: Array, rate: int) -> Self:

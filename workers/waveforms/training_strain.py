@@ -13,9 +13,12 @@ from workers.waveforms.glitches.synthesis import make_glitch
 CHUNK_SECONDS = 64
 MAX_SHIFT = 1.0  # s by which a window may be moved off its glitch
 
+_STIRRINGS = ("Low_Frequency_Burst", "Low_Frequency_Lines", "Fast_Scattering", "Scattered_Light")
 _CLEARANCE = WINDOW_SECONDS / 2 + MAX_SHIFT
 _EDGE = 1.0  # s at each end of a chunk that whitening spoils
-_MAX_BUSY = 0.4  # of the chunk that glitches may touch, in any band at all
+# Shares of a chunk that glitches may touch before they bias its noise estimate. One class keeps to one band.
+_MAX_BUSY = 0.4
+_MAX_BUSY_BY_CLASS = 0.1
 
 
 class Label(NamedTuple):
@@ -39,12 +42,11 @@ def labelled_strain(
         A name that is given twice is twice as likely. Those that `rate` cannot hold are left out.
     background
         Real noise at `rate` to add the glitches to, of any length from 8 s; it is not changed.
-        By default, 64 s of Gaussian noise with a random curve.
+        By default, 64 s of simulated noise with a random curve.
     """
     if background is None:
         curve = random_noise_model(rng)
-        noise = Noise(curve, rate, (int(rng.integers(2**63)),), drift=rng.uniform(0, 0.25))
-        samples = noise.read(0, CHUNK_SECONDS)
+        samples = _restless_noise(rng, curve, rate)
     else:
         curve, samples = NoiseCurve.measure(background, rate), np.array(background, dtype=np.float64)
     names = [name for name in classes if rate_holds(name, rate)]
@@ -52,8 +54,9 @@ def labelled_strain(
 
     labels: list[Label] = []
     queue: list[str] = []
-    last_centre, last_trace, busy = -np.inf, _EDGE, 0.0
-    while names and busy < _MAX_BUSY * seconds:
+    busy = dict.fromkeys(names, 0.0)
+    last_centre, last_trace = -np.inf, _EDGE
+    while names and sum(busy.values()) < _MAX_BUSY:
         queue = queue or [names[index] for index in rng.permutation(len(names))]
         name = queue.pop()
         # People label the clearer examples, and the faintest teach little: take the louder of two.
@@ -67,5 +70,19 @@ def labelled_strain(
             break
         add_at(samples, glitch.samples, offset)
         labels.append(Label(centre, name, glitch.snr))
-        last_centre, last_trace, busy = centre, centre + after, busy + before + after
+        last_centre, last_trace = centre, centre + after
+        busy[name] += (before + after) / seconds
+        if busy[name] > _MAX_BUSY_BY_CLASS:
+            names, queue = ([other for other in each if other != name] for each in (names, queue))
     return samples, labels
+
+
+def _restless_noise(rng: np.random.Generator, curve: NoiseCurve, rate: int) -> Array:
+    """Real noise drifts, and often stirs at low frequency without amounting to a glitch."""
+    noise = Noise(curve, rate, (int(rng.integers(2**63)),), drift=rng.uniform(0, 0.2))
+    samples = noise.read(0, CHUNK_SECONDS)
+    if rng.random() < 0.4:
+        for name in rng.choice(_STIRRINGS, rng.integers(3, 12)):
+            stirring = make_glitch(name, rng, rate, curve, snr=rng.uniform(2.5, 4.2))
+            add_at(samples, stirring.samples, int(rng.integers(len(samples) - len(stirring.samples))))
+    return samples

@@ -66,27 +66,28 @@ def repeating_blips(c: Canvas) -> Array:
     visible = min(6.5 / c.snr, 0.9)
     loudest = c.log_uniform(visible, 1)
     levels = [1, loudest] + [c.log_uniform(0.6 * visible, loudest) for _ in times[2:]]
-    spectrum = _spectrum(c, c.log_uniform(40, 350), c.log_uniform(0.25, 1.5))
+    spectrum = _spectrum(c, c.log_uniform(40, 500), c.log_uniform(0.25, 1.5))
     return c.pulses(spectrum, times, [level * c.phase() for level in levels])
 
 
 def koi_fish(c: Canvas) -> Array:
     """The fins come from whitening: the notches of the noise's lines ring."""
-    if c.chance(0.6):
-        samples = c.pulse(_spectrum(c, c.uniform(10, 22), c.log_uniform(0.3, 1.1)))
+    if c.chance(0.65):
+        samples = c.pulse(_spectrum(c, c.uniform(10, 22), c.log_uniform(0.3, 1.7 if c.snr > 70 else 1.1)))
     else:
         samples = c.pulse(_spectrum(c, c.log_uniform(20, 200), c.log_uniform(0.25, 1.2)))
-    if c.chance(0.8):
-        belly = c.band(c.uniform(21, 32), c.uniform(0.2, 0.35))
-        level = min(max(c.log_uniform(0.05, 0.5), 12 / c.snr), 0.6)
-        samples += level * c.pulse(belly, c.rng.normal(0, 0.01))
-    if c.chance(0.12):
-        samples += c.log_uniform(0.03, 0.2) * c.pulse(c.band(c.uniform(11, 18), 0.4))
+    belly = c.band(c.uniform(21, 32), c.uniform(0.2, 0.35))
+    level = min(max(c.log_uniform(0.05, 0.6), 12 / c.snr), 0.6)
+    samples += level * c.pulse(belly, c.rng.normal(0, 0.01))
+    if c.snr > 120 and c.chance(0.4):
+        # A loud one climbs over the seismic wall, whose lines then ring on both sides of it alike.
+        ringing = 1 + sum(c.band(c.uniform(14, 36), 0.06) * c.uniform(-0.9, 0.9) for _ in range(3))
+        samples += c.log_uniform(0.08, 0.7) * c.pulse(c.band(c.uniform(15, 26), 0.35) * ringing)
     if c.chance(0.45):
         spread = c.log_uniform(0.08, 0.8)
-        for _ in range(c.count(1, 4)):
-            follower = _spectrum(c, c.log_uniform(10, 25), c.log_uniform(0.7, 3))
-            level = min(c.log_uniform(7, 50) / c.snr, 0.7)
+        for _ in range(c.count(1, 5)):
+            follower = _spectrum(c, c.log_uniform(10, 25), c.log_uniform(0.5, 3))
+            level = min(c.log_uniform(7, 70) / c.snr, 0.8)
             samples += level * c.pulse(follower, np.clip(c.rng.normal(0.4, 1) * spread, -1.6, 1.6))
     return samples
 
@@ -124,19 +125,19 @@ def _saturated_shelf(c: Canvas) -> Array:
 
 def light_modulation(c: Canvas) -> Array:
     """Sharp spikes, with a disturbance below 30 Hz beside them."""
-    spread = c.log_uniform(0.012, 0.3)
+    spread = c.log_uniform(0.012, 0.45)
     times = [0.0] + [c.rng.normal(0, spread) for _ in range(c.count(1, 4) * c.chance(0.6))]
     levels = [c.phase()] + [c.log_uniform(0.15, 0.9) * c.phase() for _ in times[1:]]
     spikes = c.pulses(_spectrum(c, c.log_uniform(30, 300), c.log_uniform(0.2, 0.9)), times, levels)
-    side, time, low = (1 if c.chance(0.75) else -1), c.uniform(-0.05, 0.25), c.blank()
+    side, time, low = (1 if c.chance(0.75) else -1), c.uniform(0, 0.35), c.blank()
     for step in range(c.count(1, 4)):
-        hump = c.band(c.uniform(11, 20), c.uniform(0.15, 0.35))
+        hump = c.band(c.uniform(10, 19), c.uniform(0.12, 0.35))
         low += c.scatter(0.4) * 0.7**step * c.pulse(hump, side * time)
         time += c.uniform(0.15, 0.35)
     if c.snr > 35 and c.chance(0.6):
         tail = c.rumble(c.band(c.uniform(15, 30), 0.5), c.bell(side * 0.15, c.uniform(0.08, 0.3)))
         low = unit(low) + tail
-    return spikes + max(c.log_uniform(0.15, 1.3), 7 / c.snr) * unit(low)
+    return spikes + max(c.log_uniform(0.15, 1.8), 8 / c.snr) * unit(low)
 
 
 def helix(c: Canvas) -> Array:

@@ -125,7 +125,10 @@ class Canvas:
 
     def rumble(self, spectrum: Array, envelope: Array) -> Array:
         """Noise with this spectrum and envelope, of unit energy."""
-        return unit(fft.irfft(fft.rfft(self.rng.standard_normal(len(self.times)) * envelope) * spectrum))
+        return unit(self.filtered(self.rng.standard_normal(len(self.times)) * envelope, spectrum))
+
+    def filtered(self, samples: Array, spectrum: Array) -> Array:
+        return fft.irfft(fft.rfft(samples) * spectrum)
 
 
 @cache

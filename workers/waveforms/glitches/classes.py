@@ -63,9 +63,9 @@ SHAPES = {
     "Blip_Low_Frequency": _fitted("Blip_Low_Frequency", 0.13),
     "Chirp": GlitchClass(others.chirp, PowerLaw(7.5, 60, 2.2), 0, canvas_rate=4096),
     "Extremely_Loud": GlitchClass(blips.extremely_loud, PowerLaw(250, 10_000, 0.7), 0.025, only_loud=True),
-    "Fast_Scattering": GlitchClass(scattering.fast_scattering, PowerLaw(8, 50, 1.4), 0.11, canvas_rate=512),
+    "Fast_Scattering": GlitchClass(scattering.fast_scattering, PowerLaw(8, 80, 1.4), 0.11, canvas_rate=512),
     "Helix": GlitchClass(blips.helix, PowerLaw(6, 25, 4), 0.005, canvas_rate=2048),
-    "Koi_Fish": GlitchClass(blips.koi_fish, PowerLaw(30, 600, 0.8), 0.06, only_loud=True),
+    "Koi_Fish": GlitchClass(blips.koi_fish, PowerLaw(35, 700, 0.9), 0.06, only_loud=True),
     "Light_Modulation": GlitchClass(blips.light_modulation, PowerLaw(10, 300, 0.8), 0.01, only_loud=True),
     "Low_Frequency_Burst": GlitchClass(
         scattering.low_frequency_burst, PowerLaw(8, 200, 1.1), 0.04, canvas_rate=512
@@ -75,14 +75,14 @@ SHAPES = {
     ),
     "None_of_the_Above": GlitchClass(others.none_of_the_above, PowerLaw(8, 80, 2), 0.015, canvas_rate=4096),
     "Paired_Doves": GlitchClass(scattering.paired_doves, PowerLaw(9, 70, 1.6), 0.005, canvas_rate=512),
-    "Power_Line": GlitchClass(tones.power_line, PowerLaw(7.5, 50, 2.8), 0.015, duration=4, canvas_rate=512),
+    "Power_Line": GlitchClass(tones.power_line, PowerLaw(7.5, 100, 2.4), 0.015, duration=4, canvas_rate=512),
     "Repeating_Blips": GlitchClass(blips.repeating_blips, PowerLaw(8.5, 70, 1.9), 0.015),
     "Scattered_Light": GlitchClass(scattering.scattered_light, PowerLaw(9, 120, 1), 0.09, canvas_rate=1024),
-    "Scratchy": GlitchClass(scattering.scratchy, PowerLaw(5.5, 25, 4), 0.01, canvas_rate=1024),
+    "Scratchy": GlitchClass(scattering.scratchy, PowerLaw(5.5, 50, 3.2), 0.01, canvas_rate=1024),
     "Tomte": _fitted("Tomte", 0.17),
     "Violin_Mode": GlitchClass(tones.violin_mode, PowerLaw(7.5, 50, 2.8), 0.01, lowest_rate=2048),
     "Wandering_Line": GlitchClass(tones.wandering_line, PowerLaw(6, 30, 4), 0.005, lowest_rate=2048),
-    "Whistle": GlitchClass(tones.whistle, PowerLaw(5.5, 60, 3), 0.03, duration=4, lowest_rate=2048),
+    "Whistle": GlitchClass(tones.whistle, PowerLaw(5.5, 80, 1.9), 0.03, duration=4, lowest_rate=2048),
 }
 GLITCH_CLASSES = tuple(sorted([*SHAPES, NO_GLITCH]))
 

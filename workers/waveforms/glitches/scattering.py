@@ -15,6 +15,9 @@ def scattered_light(c: Canvas) -> Array:
     speed *= 1 + c.uniform(0, 0.05) * c.wobble(c.uniform(0.5, 1.2))
     wall = min(c.uniform(16, 21), 0.9 * apex)
     envelope = c.bell(c.rng.normal(0, 0.1), c.log_uniform(0.55, 1.8))
+    if c.chance(0.12):
+        # A scatterer that also vibrates draws ragged arches.
+        speed *= np.exp(c.uniform(0.02, 0.07) * c.wobble(c.uniform(0.1, 0.3)))
     fading, samples = c.uniform(0.25, 0.75), c.blank()
     for bounce in range(c.count(2, 4) if c.chance(0.85) else 1):
         frequency = (apex + bounce * spacing) * speed
@@ -34,9 +37,11 @@ def scattered_light(c: Canvas) -> Array:
 def fast_scattering(c: Canvas) -> Array:
     """Short arches a few times a second, which swell and fade with the microseism."""
     apex = c.uniform(26, 35) if c.chance(0.8) else c.uniform(20, 50)
-    period = c.uniform(0.22, 0.29) if c.chance(0.75) else c.uniform(0.2, 0.55)
+    period = c.uniform(0.22, 0.29) if c.chance(0.75) else c.uniform(0.2, 0.7)
     swell, group, returns = c.uniform(1.6, 2.6), c.log_uniform(0.2, 0.8), c.chance(0.55)
-    lean, sigma = c.rng.normal(0, 0.2), c.uniform(0.032, 0.046) * (28 / apex) ** 0.5
+    lean, sigma = c.rng.normal(0, 0.2), c.uniform(0.034, 0.05) * (28 / apex) ** 0.5
+    if period > 0.4:
+        sigma *= c.uniform(1, 2)
     samples = c.blank()
     for step in range(-int(2.2 / period), int(2.2 / period) + 1):
         time = step * period + c.rng.normal(0, 0.015)
@@ -45,7 +50,8 @@ def fast_scattering(c: Canvas) -> Array:
         level = min(level, c.uniform(10, 20) / c.snr) if step else level
         frequency = apex * (0.82 + 0.18 * level) * c.scatter(0.03)
         samples += level * c.blob(time, frequency, sigma * c.scatter(0.12), arch=c.uniform(0.04, 0.16))
-    return samples
+    wall = apex * c.uniform(0.72, 0.88)
+    return c.filtered(samples, rise(c.frequencies, 0.75 * wall, 1.1 * wall))
 
 
 def low_frequency_burst(c: Canvas) -> Array:
@@ -105,10 +111,12 @@ def paired_doves(c: Canvas) -> Array:
 
 def scratchy(c: Canvas) -> Array:
     """A long, quick train of faint blobs in the middle of the band, which rise as they swell."""
-    gap, q = c.log_uniform(0.04, 0.08), c.uniform(5, 10)
+    gap, q = c.log_uniform(0.04, 0.08), c.uniform(5, 11)
     swell = c.wobble(c.uniform(0.12, 0.3))
-    track = c.log_uniform(75, 170) * np.exp(c.uniform(0.03, 0.18) * swell)
-    levels = np.exp(c.uniform(0.08, 0.25) * swell) * c.bell(0, c.log_uniform(1, 3))
+    if c.chance(0.5):
+        swell = 0.4 * swell + 3 * abs(np.cos(np.pi * c.times / c.uniform(0.35, 0.65))) - 2
+    track = c.log_uniform(75, 200) * np.exp(c.uniform(0.03, 0.22) * swell)
+    levels = np.exp(c.uniform(0.08, 0.4) * swell) * c.bell(0, c.log_uniform(1, 3))
     times = np.cumsum(gap * c.rng.lognormal(0, c.uniform(0.1, 0.3), int(4.6 / gap))) - 2.3
     samples = c.blank()
     for time, index in zip(times, c.times.searchsorted(times.clip(max=2.5)), strict=True):

@@ -17,14 +17,14 @@ def whistle(c: Canvas) -> Array:
         beat = c.log_uniform(8e3, 2e5) * t * np.exp(c.uniform(-1, 1) * t)
     else:
         beat = c.log_uniform(300, 0.9 * c.top) + 1000 * (t / c.log_uniform(0.08, 0.7)) ** 2
-        beat *= 1 + c.uniform(0, 0.05) * c.wobble(0.25)
+        beat *= 1 + c.uniform(0, 0.08) * c.wobble(0.25)
     frequency = abs(beat)
     coupling = rise(frequency, 20, c.uniform(60, 160)) * (1 + frequency / 500) ** c.uniform(-0.8, 0.4)
     return c.tone(beat, coupling * np.exp(0.12 * c.wobble(0.05)))
 
 
 def wandering_line(c: Canvas) -> Array:
-    centre, style = c.log_uniform(0.3 * c.top, 0.85 * c.top), c.rng.random()
+    centre, style = c.log_uniform(0.25 * c.top, 0.85 * c.top), c.rng.random()
     envelope = c.bell(0, c.uniform(1.2, 3)) * np.exp(0.2 * c.wobble(0.15))
     if style < 0.5:
         # Level stretches, which begin and end with a hook as the line drops away.
