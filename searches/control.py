@@ -1,5 +1,7 @@
 """Stopping, resuming and unblinding campaigns."""
 
+from datetime import datetime
+
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
@@ -43,24 +45,43 @@ def resume(campaign: Campaign, user: User, *, wake: bool = True) -> Campaign:
 
 
 def open_box(campaign: Campaign, user: User) -> Campaign:
-    """Reveal a blind campaign's zero lag for good, and record who did so and when."""
+    """Reveal a blind campaign's zero lag for good, and record who did so and when.
+
+    All rankings of one search share a box: once one is seen, none is blind.
+    """
     if user.pk != campaign.owner_id:
         raise PermissionDenied("only the owner of a blind campaign opens its box")
-    with locked(campaign.pk) as current:
+    campaign.refresh_from_db()
+    if not campaign.box_is_closed:
+        raise InputError(f"campaign {campaign.pk} has no closed box")
+    if not campaign.is_finished:
+        raise InputError("the box can be opened once the campaign has finished")
+    first = campaign
+    while first.parent:
+        first = first.parent
+    now = timezone.now()
+    for ranking in _with_descendants(first):
+        _unseal(ranking.pk, user, now)
+    campaign.refresh_from_db()
+    return campaign
+
+
+def _with_descendants(campaign: Campaign) -> list[Campaign]:
+    return [campaign, *(one for child in campaign.children.all() for one in _with_descendants(child))]
+
+
+def _unseal(campaign_id: int, user: User, now: datetime) -> None:
+    with locked(campaign_id) as current:
         if not current.box_is_closed:
-            raise InputError(f"campaign {current.pk} has no closed box")
-        if not current.is_finished:
-            raise InputError("the box can be opened once the campaign has finished")
+            return
         for pair in Candidate.objects.slid().filter(campaign=current):
             assert pair.sealed
             for ifo, time in pair.sealed["observations"].items():
                 Observation.objects.filter(candidate=pair, ifo=ifo).update(time=time)
             pair.time, pair.shift, pair.sealed = pair.sealed["time"], pair.sealed["shift"], None
             pair.save(update_fields=["time", "shift", "sealed"])
-        current.box_opened_at, current.box_opened_by = timezone.now(), user
+        current.box_opened_at, current.box_opened_by = now, user
         current.save(update_fields=["box_opened_at", "box_opened_by"])
-    campaign.refresh_from_db()
-    return campaign
 
 
 def _require_manager(campaign: Campaign, user: User, action: str) -> None:

@@ -10,6 +10,7 @@ from searches.models import Candidate, Stage, Unit
 from searches.sources import scan_job
 from workers.errors import InputError
 from workers.results import Snippet
+from workers.spectrograms.settings import ViewSettings
 
 if TYPE_CHECKING:
     from workers.scan_record import Scan
@@ -38,8 +39,10 @@ def _snippet(unit: Unit, ifo: str, gps: float) -> Snippet | None:
     with suppress(storage.StorageError):
         if kept := _scan(unit.file).snippet(ifo, gps):
             return kept
+    assert unit.campaign.bundle
+    views = ViewSettings.model_validate(unit.campaign.bundle.manifest["views"])
     try:
-        return snippet_from_strain(scan_job(unit), ifo, gps)
+        return snippet_from_strain(scan_job(unit), ifo, gps, views)
     except (InputError, OSError):
         return None
 

@@ -1,6 +1,6 @@
 """A private installation of gwweb, used as people use it: through its command, its site and its database.
 
-It is on PostgreSQL and Redis where `DATABASE_URL` and `CELERY_BROKER_URL` say so, and otherwise on the defaults.
+It is on PostgreSQL and Redis where `DATABASE_URL` and `CELERY_BROKER_URL` say so.
 """
 
 import os

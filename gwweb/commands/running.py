@@ -3,14 +3,13 @@
 import os
 import signal
 import subprocess
-import sys
 import time
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from threading import Thread
-from typing import TYPE_CHECKING, NoReturn
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
@@ -56,14 +55,17 @@ def run_to_the_end(campaign: "Campaign", user: "User", *, processes: int = 1) ->
         subprocess.Popen(command, start_new_session=True)
         for _ in range(min(processes, campaign.units.count()) - 1)
     ]
+    # A descriptor of our own, since standard error is shut off while TensorFlow loads.
+    stderr = os.fdopen(os.dup(2), "w")
     # The work is in a thread so that Ctrl-C is felt here at once, not inside a library or a transaction.
     work: Future[None] = Future()
     Thread(target=_work, args=(campaign.pk, work), daemon=True).start()
     try:
-        _show_progress(campaign, work)
+        _show_progress(campaign, work, stderr)
     except KeyboardInterrupt:
-        _interrupt(campaign, user)
+        _interrupt(campaign, user, stderr)
     finally:
+        stderr.close()
         for helper in helpers:
             helper.kill()
             helper.wait()
@@ -86,10 +88,10 @@ def _work(pk: int, work: Future[None]) -> None:
         work.set_exception(error)
 
 
-def _show_progress(campaign: "Campaign", work: Future[None]) -> None:
+def _show_progress(campaign: "Campaign", work: Future[None], stderr: TextIO) -> None:
     from searches.progress import progress
 
-    terminal = sys.stderr.isatty()
+    terminal = stderr.isatty()
     logged = -float(LOG_EVERY)
     while not wait([work], timeout=1).done:
         campaign.refresh_from_db()
@@ -97,19 +99,19 @@ def _show_progress(campaign: "Campaign", work: Future[None]) -> None:
         left = "" if now.seconds_left is None else f", {timedelta(seconds=round(now.seconds_left))} left"
         line = f"Campaign {campaign.pk}: {now.fraction:.0%}{left}. {now.text}"
         if terminal:
-            click.echo(f"\r\x1b[K{line}", nl=False, err=True)
+            click.echo(f"\r\x1b[K{line}", nl=False, file=stderr)
         elif time.monotonic() - logged >= LOG_EVERY:
             logged = time.monotonic()
-            click.echo(line, err=True)
+            click.echo(line, file=stderr)
     if terminal:
-        click.echo("\r\x1b[K", nl=False, err=True)
+        click.echo("\r\x1b[K", nl=False, file=stderr)
     work.result()
 
 
-def _interrupt(campaign: "Campaign", user: "User") -> NoReturn:
+def _interrupt(campaign: "Campaign", user: "User", stderr: TextIO) -> NoReturn:
     from searches.control import cancel
 
     with suppress(InputError):  # it ended in the same moment
         cancel(campaign, user)
-    click.echo(f"\nStopped. What is done is kept: `gwweb resume {campaign.pk}` goes on.", err=True)
+    click.echo(f"\nStopped. What is done is kept: `gwweb resume {campaign.pk}` goes on.", file=stderr)
     os._exit(130)  # the working thread may be deep in a library; helpers end at their next chunk

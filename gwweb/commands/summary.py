@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from workers.strain.gps import utc_text
-
 from gwweb.accounts.models import User
 from searches.models import Campaign, Candidate, HardwareInjection
 from searches.progress import progress
 from searches.results import backgrounds, time_accounting
 from searches.wording import far_text, ifar_text, span
 from workers.networks.manifest import Evaluation, Manifest
+from workers.strain.gps import utc_text
 
 LISTED = 10
 
@@ -25,7 +24,12 @@ def summary(campaign: Campaign, user: User) -> Iterator[str]:
         yield from _time(campaign)
         yield from _findings(campaign, user)
     elif campaign.bundle:
-        for data, scores in Manifest.model_validate(campaign.bundle.manifest).scores.items():
+        manifest = Manifest.model_validate(campaign.bundle.manifest)
+        for source in manifest.trained_on.sources:
+            missing = f"; {source.missing} times had no strain" if source.missing else ""
+            events = f": {sum(source.events.values())} events" if source.events else ""
+            yield f"Trained on {source.description}{events}{missing}"
+        for data, scores in manifest.scores.items():
             yield f"On {data} test events: {headline(scores)}"
 
 
@@ -47,7 +51,8 @@ def _time(campaign: Campaign) -> Iterator[str]:
     accounting = time_accounting(campaign)
     yield "\nTime"
     for ifos, seconds in accounting.live.items():
-        yield f"  {ifos}: {seconds:.10g} s of live time"
+        if "," in ifos:
+            yield f"  {ifos}: {seconds:.10g} s of coincident live time"
     for ifo, time in accounting.detectors.items():
         yield f"  {ifo}: {time.analysed:.10g} of {time.supplied:.10g} s analysed"
         yield from (f"    {seconds:.10g} s skipped: {reason}" for reason, seconds in time.skipped.items())
@@ -83,7 +88,7 @@ def _findings(campaign: Campaign, user: User) -> Iterator[str]:
     if best:
         yield from aligned([("GPS", "UTC", "detectors", "SNR", "rank", "FAR", "IFAR", ""), *best])
     if campaign.training_overlap:
-        yield f"The FARs may be biased: the model was trained on {campaign.training_overlap:.0f} s of this data."
+        yield f"Beside these FARs: the model was trained on {campaign.training_overlap:.0f} s of this data."
     injections = HardwareInjection.objects.visible_to(user).filter(campaign=campaign)
     if rows := [(f"{one.start:.0f}", one.kind, one.ifos, one.get_outcome_display()) for one in injections]:
         yield "\nHardware injections"

@@ -10,6 +10,7 @@ from django.db import models
 from gwweb.accounts.models import User
 
 if TYPE_CHECKING:
+    from workers.live_time import Vetoed
     from workers.strain.spec import Skip
 
 Visitor = User | AnonymousUser
@@ -236,7 +237,7 @@ class Span(models.Model):
         return f"{self.ifos} [{self.start}, {self.end}) {self.status}"
 
     @classmethod
-    def of_skip(cls, skip: "Skip", status: Status) -> Self:
+    def of_skip(cls, skip: "Skip | Vetoed", status: Status) -> Self:
         return cls(status=status, ifos=skip.ifo, start=skip.start, end=skip.end, reason=skip.reason)
 
     @classmethod

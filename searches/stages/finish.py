@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.db import connection
-from workers.coincidence.background import Background
-from workers.coincidence.significance import Significance
 
 from searches import storage
 from searches.known_events import label_known_events
@@ -13,6 +11,7 @@ from searches.leases import Lease, Outcome
 from searches.models import Campaign, Candidate, Span, Stage, Unit
 from searches.stages.hardware_injections import tabulate_hardware_injections
 from searches.stages.inputs import done_units
+from workers.coincidence.significance import Background, Significance
 
 KEPT_SLID_PAIRS = 200
 RATE_FIELDS = (

@@ -1,15 +1,17 @@
 """Puts one scan's zero lag and slides through the noise model, and stores its candidates."""
 
+from itertools import chain
+
 from django.db.models import Q
-from workers.coincidence.noise_model import NoiseModel
-from workers.search import rank
-from workers.settings import SearchSettings
 
 from searches import storage
 from searches.leases import Lease, Outcome
 from searches.models import Campaign, Candidate, Observation, Span, Stage, Unit
 from searches.stages.inputs import done_units, read_scan, vetoes_by_detector
 from workers import results
+from workers.coincidence.noise_model import NoiseModel
+from workers.search import rank
+from workers.settings import SearchSettings
 
 MEASURED = "time shift frequency bandwidth duration snr rank delay phase correlation group trials".split()  # noqa: SIM905
 LEAST_PROBABILITY = 1e-4
@@ -29,22 +31,20 @@ def run(lease: Lease) -> Outcome:
         neighbours=[read_scan(other) for other in scans.filter(Q(end=own.start) | Q(start=own.end))],
     )
     lease.renew(0.9)
-    candidates: list[Candidate] = []
-    observations: list[Observation] = []
+    rows: dict[Candidate, list[Observation]] = {}
     for slid, listed in ((False, ranked.candidates), (True, ranked.loud_slides)):
         for found in listed:
             row = _candidate_row(found, campaign, own, slid=slid)
-            seen = [_observation_row(one, row, noise) for one in found.observations]
-            if slid and campaign.box_is_closed:
-                _seal(row, seen)
-            candidates.append(row)
-            observations += seen
+            rows[row] = [_observation_row(one, row, noise) for one in found.observations]
     spans = [Span.of_skip(skip, Span.Status.VETOED) for skip in ranked.vetoed]
     spans += Span.of_segments(ranked.live, Span.Status.LIVE)
 
     def write_rows(campaign: Campaign) -> None:
-        Candidate.objects.bulk_create(candidates, batch_size=500)
-        Observation.objects.bulk_create(observations, batch_size=500)
+        for row, observations in rows.items():
+            if row.kind == Candidate.Kind.SLID and campaign.box_is_closed:
+                _seal(row, observations)
+        Candidate.objects.bulk_create(rows, batch_size=500)
+        Observation.objects.bulk_create(chain.from_iterable(rows.values()), batch_size=500)
         campaign.add_spans(spans)
 
     vetoed = dict.fromkeys(scanned.analysed, 0.0)
