@@ -20,7 +20,9 @@ SEGMENT_HOP = 16
 NARROWEST_LINE = 0.05
 _LINE_REACH = 6
 _DRIFT_BANDS = np.log([15.0, 50.0, 200.0, 1000.0])
-_DRIFT_PERIODS = (120.0, 3600.0)
+_FASTEST_DRIFT = 120.0  # s
+_DRIFT_RANGE = 30.0  # the slowest period over the fastest
+_DRIFT_WAVES = 8
 # Virgo missed O1 and was about as sensitive in O4 as at the end of O3.
 _STAND_INS = {"O1_V1": "O2_V1", "O4_V1": "O3b_V1", "O3_H1": "O3a_H1", "O3_L1": "O3a_L1", "O3_V1": "O3a_V1"}
 
@@ -123,7 +125,7 @@ def random_noise_model(rng: np.random.Generator) -> NoiseCurve:
     odds = np.array([2.0 if name.endswith(("H1", "L1")) else 1.0 for name in names])
     curve = noise_curves()[rng.choice(names, p=odds / odds.sum())]
     bend = np.interp(np.log(curve.knots), _DRIFT_BANDS, rng.normal(0, 0.25, len(_DRIFT_BANDS)))
-    curve = replace(curve, levels=tuple((curve.levels * np.exp(bend)).tolist()))
+    curve = replace(curve, levels=tuple(np.multiply(curve.levels, np.exp(bend)).tolist()))
     if rng.random() < 0.15:
         return curve.without_lines()
 
@@ -179,12 +181,12 @@ def add_at(samples: Array, piece: Array, offset: int) -> None:
         samples[first:last] += piece[first - offset : last - offset]
 
 
-def wander(seed: tuple[int, ...], time: float, periods: tuple[float, float], *, count: int = 1) -> Array:
-    """`count` independent smooth functions of time, with zero mean and unit variance."""
+def _wander(seed: tuple[int, ...], time: float) -> Array:
+    """An independent smooth function of time for each band, with zero mean and unit variance."""
     rng = np.random.default_rng(seed)
-    waves = 8
-    cycles = time / np.exp(rng.uniform(*np.log(periods), (count, waves))) + rng.random((count, waves))
-    return np.sin(2 * np.pi * cycles).sum(axis=1) * np.sqrt(2 / waves)
+    shape = (len(_DRIFT_BANDS), _DRIFT_WAVES)
+    cycles = time / (_FASTEST_DRIFT * _DRIFT_RANGE ** rng.random(shape)) + rng.random(shape)
+    return np.sin(2 * np.pi * cycles).sum(axis=1) * np.sqrt(2 / _DRIFT_WAVES)
 
 
 @lru_cache(maxsize=12)
@@ -192,7 +194,7 @@ def _segment(noise: Noise, index: int) -> Array:
     """The faded segment that is centred on `index` hops."""
     amplitudes = _amplitudes(noise.curve, noise.rate)
     if noise.drift:
-        levels = wander((*noise.seed, 0), index * SEGMENT_HOP, _DRIFT_PERIODS, count=len(_DRIFT_BANDS))
+        levels = _wander((*noise.seed, 0), index * SEGMENT_HOP)
         amplitudes = amplitudes * np.interp(
             _frequencies(noise.rate), np.exp(_DRIFT_BANDS), np.exp(noise.drift * levels)
         )

@@ -71,13 +71,16 @@ def make_glitch(
     centre, profile = _loudest_tiles(whitened, kind.duration, canvas.rate, rate, _TRACE_SNR / snr)
     scale = snr / profile.max()
     traces = np.flatnonzero(profile * scale >= min(_TRACE_SNR, snr / 2)) / _PROFILE_RATE
+    # The search's whitening filter is only an estimate, and its errors spread a very loud glitch further.
+    echo = 1.6 * np.log10(max(snr / 100, 1))
+    extent = (traces[0] - echo, traces[-1] + 1 / _PROFILE_RATE + echo)
 
     samples = fft.irfft(spectrum * floor, kind.duration * rate) * (scale * rate / np.sqrt(2 * canvas.rate))
     ramp = rise(np.arange(int(_EDGE * rate)) / rate, 0, _EDGE)
     samples[: len(ramp)] *= ramp
     samples[-len(ramp) :] *= ramp[::-1]
     optimal_snr = scale * np.linalg.norm(whitened) / np.sqrt(len(whitened) - 1)
-    return Glitch(samples, centre, snr, float(optimal_snr), (traces[0], traces[-1] + 1 / _PROFILE_RATE))
+    return Glitch(samples, centre, snr, float(optimal_snr), extent)
 
 
 def _loudest_tiles(
