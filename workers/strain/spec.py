@@ -15,12 +15,14 @@ CHUNK_SECONDS = 64
 MIN_STRETCH_SECONDS = 7
 EDGE_SECONDS = 1  # lost to the whitening filter at each true end of a stretch
 MAX_GPS = 4_000_000_000
+# The first bits of GWOSC's quality mask in every release since O1.
+USUAL_FLAGS = ("DATA", "CBC_CAT1", "CBC_CAT2", "CBC_CAT3", "BURST_CAT1", "BURST_CAT2", "BURST_CAT3")
 
 Span = tuple[int, int]  # GPS seconds, half-open
 
 
 class Reason(StrEnum):
-    """Why seconds were not analysed. Failed quality flags and unreadable files have reasons that name them."""
+    """Why seconds were not analysed, apart from the reasons that name a flag or a file."""
 
     NOT_SELECTED = "detector not selected"
     OUTSIDE = "outside the requested span"
@@ -54,6 +56,7 @@ class StrainFile(_Frozen):
     start: int
     end: int
     rate: int  # Hz
+    size: int = 0  # bytes, to notice a file that was replaced after planning
     channel: str = ""  # the frame channel or HDF5 dataset
     release: str = ""  # such as "LOSC V2"; empty where the file does not say
     first_sample: float = 0.0  # index of the sample at `start`; fractional where samples miss whole seconds
@@ -65,6 +68,7 @@ class FileSpec(_Frozen):
 
     kind: Literal["files"] = "files"
     files: tuple[StrainFile, ...]
+    left_out: tuple[Skip, ...] = ()  # the seconds of unusable files, where those are known
 
 
 SourceSpec = Annotated[FileSpec | SimulatedSpec, Field(discriminator="kind")]
