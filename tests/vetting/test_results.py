@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from scipy.stats import poisson
+
+from searches.models import Campaign, Candidate, HardwareInjection
+from searches.results import GlitchCount
+from tests.campaigns import SIMULATION, candidates_of, searched
+from tests.pages import filled_campaign, words
+from vetting.figures.glitches import MOST_BINS, class_figure, time_figure
+from vetting.figures.significance import TAILS, Pair, band_edges, ifar_figure
+from workers.strain.simulated import hidden_signals
+from workers.strain.simulated_spec import SimulatedSpec
+
+
+@pytest.fixture
+def client(client, member):
+    client.force_login(member)
+    return client
+
+
+def trace(figure, name):
+    return next(each for each in figure["data"] if each.get("name") == name)
+
+
+def test_results_lead_to_the_hidden_signals_and_their_pictures(client, member):
+    campaign = searched(member)
+    page = client.get(f"/campaigns/{campaign.pk}/results/")
+    assert page.context["coincident_time"] == 62  # 64 s less a filter edge at each end
+    assert "Skipped: filter edge2 s" in words(page).replace("edge 2", "edge2")
+    opened = trace(page.context["ifar_figure"], "Zero lag")["customdata"][:2]
+    best = [client.get(url).context["candidate"] for url in opened]
+    signals = [signal.gps for signal in hidden_signals(SimulatedSpec(**SIMULATION))]
+    assert sorted(candidate.time for candidate in best) == pytest.approx(signals, abs=0.2)
+
+    for candidate in (best[0], candidates_of(campaign).slid()[0]):
+        loudest = max(candidate.observations.all(), key=lambda each: each.snr)
+        for duration in (0.5, 4):
+            reply = client.get(f"/api/v1/candidates/{candidate.pk}/spectrograms/?duration={duration}").json()
+            view = reply["detectors"][loudest.ifo]
+            assert np.ptp(view["times"]) == pytest.approx(duration, rel=0.01)
+            assert abs(view["times"][np.sum(np.square(view["energy"]), axis=0).argmax()]) < 0.15
+    assert client.get(f"{opened[0]}spectrograms/?duration=3").status_code == 400
+
+
+def test_three_detectors_count_their_shared_time_once(client, member):
+    campaign = searched(
+        member, simulation={**SIMULATION, "ifos": ["H1", "L1", "V1"], "duration": 32, "signals": 1}
+    )
+    page = client.get(f"/campaigns/{campaign.pk}/results/")
+    assert len(page.context["backgrounds"]) == 3
+    expected = trace(page.context["ifar_figure"], "Expected from noise")
+    assert np.multiply(expected["x"], expected["y"]) == pytest.approx(30)
+    figure = client.get(f"/candidates/{candidates_of(campaign)[0].pk}/spectrograms/").json()
+    assert [each["name"] for each in figure["data"]] == ["H1", "L1", "V1"]
+
+
+def test_a_limit_is_shown_as_a_limit_beside_the_training_overlap(client, member):
+    campaign = filled_campaign(member, 30)
+    Campaign.objects.update(training_overlap=600)
+    limit = Candidate.objects.filter(kind="coincident", far=1e-9).first()
+    Candidate.objects.filter(pk=limit.pk).update(rank=99, p_value=6.2e-8)
+    HardwareInjection.objects.create(
+        campaign=campaign, kind="BURST", ifos="H1", start=1e9, end=1e9 + 5, outcome="missed"
+    )
+    pages = [
+        f"/campaigns/{campaign.pk}/results/",
+        f"/candidates/?campaign={campaign.pk}",
+        f"/candidates/{limit.pk}/",
+    ]
+    for address in pages:
+        text = words(client.get(address))
+        for expected in ("> 31.7 yr", "< 1.0×10⁻⁹ Hz", "< 6.2×10⁻⁸", "10.0 min of detector time"):  # noqa: RUF001
+            assert expected in text, address
+    assert "Missed" in words(client.get(pages[0]))
+    assert "Overlaps training" in words(client.get("/candidates/"))
+    measured = Candidate.objects.filter(kind="coincident", far=1e-5).first()
+    assert "about once in 27.8 h" in words(client.get(f"/candidates/{measured.pk}/"))
+
+
+@pytest.mark.parametrize("tail", TAILS)
+def test_the_bands_are_poisson_quantiles(tail):
+    counts, early, late = band_edges(500, tail)
+    assert poisson.sf(counts - 1, early) == pytest.approx(tail)
+    assert poisson.sf(counts - 1, late) == pytest.approx(1 - tail)
+
+
+def test_the_ifar_plot_counts_from_the_best_and_marks_limits():
+    pairs = [Pair("/b/", "<b>", "g", 5, 1e-2, False), Pair("/a/", "a", "g", 9, 1e-4, True)]
+    found = trace(ifar_figure(pairs, live_time=100, slid_time=1e4), "Zero lag")
+    assert (found["x"], found["y"], found["customdata"]) == ([1e4, 100], [1, 2], ["/a/", "/b/"])
+    assert found["marker"]["symbol"] == ["triangle-right", "circle"]
+    assert found["text"][1].startswith("&lt;b&gt;")
+
+
+def test_glitch_rates_are_per_hour_of_each_detector_however_they_are_binned():
+    counts = [
+        GlitchCount(
+            10**9 + 4096 * index, 10**9 + 4096 * (index + 1), ifo, seconds, {"Blip": 3, "Koi_Fish": 1}
+        )
+        for index in range(4 * MOST_BINS)
+        for ifo, seconds in (("H1", 3600), ("L1", 1800), ("V1", 0))
+    ]
+    assert [bars["y"] for bars in class_figure(counts)["data"]] == [[3, 1], [6, 2]]
+    blips = [bars["y"] for bars in time_figure(counts)["data"] if bars["name"] == "Blip"]
+    assert blips == [[3] * MOST_BINS, [6] * MOST_BINS]

@@ -1,0 +1,130 @@
+"""The candidate table, in the few selections of columns that pages need."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import django_tables2 as tables
+from django.db.models import Prefetch, QuerySet
+from django.urls import reverse
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+from django_tables2.data import TableQuerysetData
+
+from searches import wording
+from searches.glossary import term
+from searches.models import Campaign, Candidate, Observation
+from searches.tables import NUMBER, ONE_LINE, link, two_lines
+from searches.templatetags.physics import detectors
+from vetting.reasons import FLAG_LABELS
+from workers.results import Flag
+
+
+def with_related(candidates: QuerySet, *, brief: bool = True) -> QuerySet:
+    """Fetch campaigns and observations in one query each. A campaign's list of files can be megabytes."""
+    observations = Observation.objects.defer("latent", *(["probabilities"] if brief else []))
+    campaigns = Campaign.objects.only("name", "simulated", "state", "training_overlap")
+    return candidates.prefetch_related(
+        Prefetch("observations", observations), Prefetch("campaign", campaigns)
+    )
+
+
+class AlreadySorted(TableQuerysetData):
+    """Rows that the filters have sorted: the table only shows the order and links to others."""
+
+    ordering = None
+
+    def order_by(self, aliases: Any) -> None:
+        pass
+
+
+def _number(header: str, *, descending: bool = True, **options: Any) -> tables.Column:
+    return tables.Column(header, attrs=NUMBER, initial_sort_descending=descending, **options)
+
+
+def _term(key: str, label: str = "") -> SafeString:
+    return term(key, label, focusable=False)
+
+
+class CandidateTable(tables.Table):
+    time = tables.Column(_term("gps", "GPS time and UTC"), empty_values=(), attrs=ONE_LINE)
+    campaign = tables.Column(attrs={"td": {"class": "name"}})
+    ifos = tables.Column(_term("class", "Detectors and classes"), attrs=ONE_LINE)
+    rank = _number(_term("rank"))
+    far = _number(_term("ifar", "IFAR and FAR"), descending=False)
+    far_exclusive = _number(_term("exclusive"), orderable=False)
+    p_value = _number(_term("p_value"), descending=False)
+    distinct_glitches = _number(_term("glitches", "Glitches"), orderable=False)
+    snr = _number(_term("snr"))
+    frequency = _number("Frequency")
+    duration = _number("Duration")
+    correlation = _number(_term("correlation"))
+    flags = tables.Column("Labels", empty_values=(), orderable=False)
+
+    def render_time(self, record: Candidate) -> SafeString:
+        url = reverse("vetting:candidate", args=[record.pk])
+        if record.time is None:
+            return two_lines(link(url, record.pk), "time withheld")
+        return two_lines(link(url, f"{record.time:.3f}"), wording.utc(record.time))
+
+    def render_campaign(self, value: Campaign) -> SafeString:
+        url = reverse("vetting:results", args=[value.pk])
+        return link(url, value.name)
+
+    def render_ifos(self, record: Candidate) -> SafeString:
+        seen = (each for each in record.observations.all() if each.ifo in record.ifos)
+        return format_html_join(
+            "",
+            "<div>{} {}</div>",
+            ((detectors(each.ifo), wording.class_name(each.glitch_class)) for each in seen),
+        )
+
+    def render_rank(self, value: float) -> str:
+        return wording.rank_text(value)
+
+    def render_snr(self, value: float) -> str:
+        return f"{value:,.1f}"
+
+    def render_far(self, value: float, record: Candidate) -> SafeString:
+        return _rate(value, record.far_is_upper_limit)
+
+    def render_far_exclusive(self, value: float, record: Candidate) -> SafeString:
+        return _rate(value, record.far_exclusive_is_upper_limit)
+
+    def render_p_value(self, value: float, record: Candidate) -> str:
+        return wording.p_value_text(value, record.far_is_upper_limit)
+
+    def render_frequency(self, value: float) -> str:
+        return f"{value:.0f} Hz"
+
+    def render_duration(self, value: float) -> str:
+        return wording.span(value)
+
+    def render_correlation(self, value: float) -> str:
+        return f"{value:.2f}"
+
+    def render_flags(self, record: Candidate) -> SafeString:
+        shown = list(badges(record))
+        # A campaign's own pages say these once, at the top.
+        if "campaign" not in self.exclude:
+            if record.campaign.simulated:
+                shown.append(("simulated", "Simulated"))
+            if record.campaign.training_overlap and record.far is not None:
+                shown.append(("warning", "Overlaps training"))
+            if not record.campaign.is_finished:
+                shown.append(("warning", "Provisional"))
+        return format_html_join(" ", '<span class="badge {}">{}</span>', shown)
+
+
+def _rate(far: float, is_limit: bool | None) -> SafeString:
+    return two_lines(wording.ifar_text(far, is_limit), wording.far_text(far, is_limit))
+
+
+def badges(candidate: Candidate) -> Iterable[tuple[str, str]]:
+    """Tone and text of each label of a candidate."""
+    if candidate.kind == Candidate.Kind.SLID:
+        yield "warning", "Time slide"
+    if candidate.known_event:
+        yield "success", candidate.known_event
+    for flag in candidate.flag_list:
+        if flag != Flag.COINCIDENT:
+            yield "warning" if flag == Flag.HARDWARE_INJECTION else "", FLAG_LABELS.get(flag, flag)
