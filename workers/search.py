@@ -55,7 +55,7 @@ def scan(
     *,
     on_chunk: Callable[[float], None] = lambda _: None,
 ) -> Scan:
-    """Read a job's strain, once. `on_chunk` hears the fraction done, often; raising there abandons the scan."""
+    """Read a job's strain, once. `on_chunk` often hears the fraction done, and may raise to stop."""
     done = 0.0
 
     def advance(fraction: float) -> None:
@@ -101,7 +101,7 @@ def rank(
     vetoes: Vetoes,
     neighbours: Sequence[Scan] = (),
 ) -> Ranked:
-    """Rank zero lag and slides. With the touching `neighbours`, an event on a boundary is listed only once."""
+    """Rank zero lag and slides. Given the touching `neighbours`, an event on a boundary is listed once."""
     time = LiveTime(scan, vetoes)
     flagger = Flagger(scan, noise, settings)
     ranked, own = _rank_and_list(scan, noise, time, flagger, slides=True)

@@ -20,7 +20,7 @@ class ViewSettings(BaseModel):
     columns: int = Field(128, ge=16, le=1024)
     q_per: Literal["view", "chunk"] = "view"
     highpass: float = Field(8.0, ge=5, le=100, description="Hz")
-    taper: float = Field(0.25, gt=0, le=1, description="Seconds of Tukey taper at each end of a chunk")
+    taper: float = Field(0.75, gt=0, le=1, description="Seconds of Tukey taper at each end of a chunk")
     overlap: Literal[2, 8] = Field(8, description="Seconds shared by consecutive 64 s chunks")
 
 

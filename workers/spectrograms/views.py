@@ -38,7 +38,7 @@ def column_offsets(columns: int, duration: float) -> NDArray[np.float64]:
 def render_views(
     scan: QScan, centres: ArrayLike, settings: ViewSettings, *, duration: float = WINDOW_SECONDS
 ) -> Views:
-    """Draw a picture round each centre (seconds from the chunk's start), from the plane that is loudest there."""
+    """Draw a picture round each centre (seconds into the chunk), from the plane that is loudest there."""
     middles = np.atleast_1d(np.asarray(centres, dtype=np.float64))
     spans = np.append(middles[:, None] + [-duration / 2, duration / 2], [[0, scan.duration]], axis=0)
     spans = np.clip(spans, scan.edge, scan.duration - scan.edge)
