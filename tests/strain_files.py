@@ -53,8 +53,8 @@ def write_gwosc_hdf5(
     """Write one file into `folder` and return its path. All spans are (start, end) in GPS seconds.
 
     Give `samples`, or a `duration` of white noise. In `gaps` the strain is NaN and every bit is clear.
-    `failed` is like ``{"BURST_CAT2": spans}`` and `injections` like ``{"BURST": spans}``; the latter only marks
-    the time. As in real files, the CW injection is on throughout. ``quality=False`` leaves the masks out.
+    `failed` is like ``{"BURST_CAT2": spans}`` and `injections` like ``{"BURST": spans}``; the latter only
+    marks the time. As in real files, the CW injection is always on. ``quality=False`` leaves the masks out.
     """
     samples = white_noise(ifo, start, duration, rate, seed=seed) if samples is None else np.array(samples)
     duration = len(samples) // rate

@@ -94,7 +94,7 @@ def split_rows(text: str, *, commented_header: bool = False) -> Iterator[tuple[i
 
 
 def _separator(lines: list[str]) -> str:
-    """The first separator that most rows hold. A semicolon or tab goes first, as commas may then be decimal."""
+    """The first separator that most rows hold. The comma comes last, since it may be a decimal mark."""
     rows = (line for line in lines if line.strip()[:1] not in "#%")
     sample = [
         re.sub(r'"[^"]*"', "", line[:10_000].partition(" #")[0]).strip(" ") for line in islice(rows, 200)
@@ -139,6 +139,13 @@ def read_table(text: str, columns: Mapping[str, Sequence[str]], *, required: Seq
     else:
         wanted = " and ".join(f"no {column} column ({', '.join(columns[column][:3])})" for column in missing)
         raise InputError(f"the table has {wanted}")
+    yield from labelled_rows(rows, header, places)
+
+
+def labelled_rows(
+    rows: Iterator[tuple[int, list[str]]], header: list[str], places: dict[str, int]
+) -> Iterator[Row]:
+    """Keep the cells at `places` of each row under `header`."""
     for line, cells in rows:
         if any(cells[len(header) :]):
             raise InputError(f"line {line} has {len(cells)} cells under {len(header)} headings")

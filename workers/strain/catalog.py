@@ -1,10 +1,11 @@
 """Tables of catalogued events: GWOSC's CSV, or any table of names and times."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workers.errors import InputError
-from workers.tables import Row, read_table
+from workers.tables import Row, labelled_rows, read_table, split_rows, to_number
 
 MAX_ROWS = 100_000
 MAX_NAME_LENGTH = 64
@@ -20,6 +21,7 @@ _COLUMNS = {
     "redshift": ("redshift", "z"),
 }
 _SAME_EVENT_SECONDS = 2.0
+_EARLIEST_GPS = 5e8
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ class KnownEvent:
 
 
 def read_event_table(text: str) -> list[KnownEvent]:
-    """The events in time order. The latest version of an event counts, and earlier ones fill what it lacks."""
+    """The events in time order. An event's latest version counts; earlier ones fill what it lacks."""
     by_name: dict[str, list[Row]] = defaultdict(list)
-    for count, row in enumerate(read_table(text, _COLUMNS, required=("name", "time"))):
+    for count, row in enumerate(_rows(text)):
         name = row.text("name")
         if count >= MAX_ROWS:
             raise InputError(f"the table has over {MAX_ROWS:,} rows")
@@ -44,6 +46,18 @@ def read_event_table(text: str) -> list[KnownEvent]:
     if not by_name:
         raise InputError("the table has headings but no events")
     return sorted((_merged(name, rows) for name, rows in by_name.items()), key=lambda event: event.gps)
+
+
+def _rows(text: str) -> Iterator[Row]:
+    """Two columns need no headings, since the time is the one that is a GPS time."""
+    _, first = next(split_rows(text), (0, []))
+    times = [(to_number(cell) or 0) > _EARLIEST_GPS for cell in first]
+    if times in ([False, True], [True, False]):
+        columns = ["time" if is_time else "name" for is_time in times]
+        return labelled_rows(
+            split_rows(text), columns, {column: place for place, column in enumerate(columns)}
+        )
+    return read_table(text, _COLUMNS, required=("name", "time"))
 
 
 def _merged(name: str, rows: list[Row]) -> KnownEvent:

@@ -38,7 +38,7 @@ class _Tile:
 def iter_chunks(job: ScanJob, ifo: str, *, overlap: int = 8) -> Iterator[Chunk | Skip]:
     """One detector's chunks in time order. Each second of `job.spans[ifo]` is in one valid span or one Skip.
 
-    Neighbouring chunks share `overlap` seconds, half on each side of the even GPS second where their valid spans meet.
+    Valid spans meet on even GPS seconds, and each chunk reaches at least half of `overlap` seconds past that.
     """
     if ifo not in job.spans:
         return

@@ -17,7 +17,7 @@ from workers.strain.spec import CHUNK_SECONDS, IFOS, MAX_GPS, DataSelection, Fil
 def read_strain(
     source: FileSpec | SimulatedSpec, ifo: str, start: int, end: int
 ) -> tuple[NDArray[np.float64], int] | None:
-    """The samples of [start, end) and their rate, or None unless every second has data. Masks are not applied."""
+    """The samples of [start, end) and their rate, or None if a second lacks data. Masks are not applied."""
     if end <= start:
         raise ValueError("the end must be after the start")
     if isinstance(source, FileSpec):
@@ -41,7 +41,7 @@ def read_strain(
 
 
 def chunk_at(source: FileSpec | SimulatedSpec, ifo: str, gps: float) -> Chunk | None:
-    """Up to 64 s of data as nearly centred on `gps` as its stretch allows, or None where a search would skip it.
+    """Up to 64 s, as nearly centred on `gps` as its stretch allows, or None where a search would skip it.
 
     Only DATA is required of the masks, since labelled glitches often fail the other flags.
     """

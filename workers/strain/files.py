@@ -130,7 +130,7 @@ def _inspect(path: Path, name: FileName, hints: _Hints) -> tuple[list[StrainFile
 def _describe(path: Path, kind: Format, series: Series, name: FileName, hints: _Hints) -> StrainFile:
     ifo = series.ifo or name.ifo or hints.ifo
     stated_rate = next((rate for rate in (series.rate, name.rate, hints.rate) if rate is not None), None)
-    # Zero is what GWpy and PyCBC write when they were given no time, and a negative time is counted from an event.
+    # GWpy and PyCBC write zero when they were given no time, and a negative time is counted from an event.
     starts = [
         start for start in (series.start, name.start, hints.start) if start is not None and not start < 0
     ]

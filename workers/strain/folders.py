@@ -18,7 +18,7 @@ class Found:
 
 
 def walk(paths: Sequence[Path], roots: Sequence[Path] | None) -> list[Found]:
-    """Every regular file once, however many names and links lead to it. Hidden entries of folders are left alone.
+    """Every regular file once, however many names and links lead to it. Hidden entries are left alone.
 
     With `roots`, nothing is opened or listed that lies outside all of them once links are resolved.
     """

@@ -1,8 +1,8 @@
 """The child process in which LALFrame reads frame files.
 
 A damaged frame can crash or hang the C library, and a whole channel passes through its memory, so it is kept
-out of the site and the worker. Requests are lines of JSON on standard input. Each is answered by lines of JSON:
-any number of ``{"samples": n}``, each followed by n float64 values, and then a ``result`` or an ``error``.
+out of the site and the worker. Requests are lines of JSON on standard input. The answer to each is any number
+of lines ``{"samples": n}``, each followed by n float64 values, and then a ``result`` or an ``error``.
 """
 
 import json

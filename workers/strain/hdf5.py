@@ -85,7 +85,7 @@ def _explained() -> Iterator[None]:
 
 
 def _dataset(file: h5py.File, name: str) -> h5py.Dataset | None:
-    """The dataset at `name`. Links and outside storage are refused, since they can lead into any other file."""
+    """The dataset at `name`. Links and outside storage are refused: they can lead into any file."""
     node = file
     for part in name.split("/"):
         link = node.get(part, getlink=True) if isinstance(node, h5py.Group) else None
@@ -156,14 +156,23 @@ def _gwosc_series(file: h5py.File, strain: h5py.Dataset) -> Series:
     return Series(_GWOSC_STRAIN, len(strain), ifo or None, start, rate, failed)
 
 
-def _other_series(file: h5py.File, channel: str | None) -> list[Series]:
+def _object_names(file: h5py.File) -> list[str]:
+    """`visit` follows no soft or external link, and stops once it is given a value."""
     names: list[str] = []
-    file.visit(lambda name: names.append(name) or len(names) > MAX_OBJECTS or None)  # type: ignore[func-returns-value]
-    if len(names) > MAX_OBJECTS:
-        raise InputError(f"it holds over {MAX_OBJECTS} objects")
+
+    def note(name: str | bytes) -> bool | None:
+        names.append(_text(name))
+        return len(names) > MAX_OBJECTS or None
+
+    if file.visit(note):
+        raise InputError(f"it holds over {MAX_OBJECTS:,} objects")
+    return names
+
+
+def _other_series(file: h5py.File, channel: str | None) -> list[Series]:
     by_label: dict[str, list[Series]] = {}
-    for name in names:
-        dataset = _dataset(file, _text(name))
+    for name in _object_names(file):
+        dataset = _dataset(file, name)
         if dataset is None or not _is_series(dataset):
             continue
         if "delta_f" in dataset.attrs or _text(dataset.attrs.get("xunit", "s")) not in _SECONDS:

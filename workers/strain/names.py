@@ -44,7 +44,7 @@ def parse_name(name: str) -> FileName:
 
 
 def _ifo(name: str) -> str | None:
-    """A "V1" is a version, not Virgo, where it is in lower case, ends a release or follows another detector."""
+    """A "V1" is a version, not Virgo, if it is in lower case, ends a release or follows another detector."""
     if conventional := re.match(r"([A-Z])-(\1\d)(?![A-Z0-9])", name.upper()):
         return conventional[2]
     name = _RELEASE.sub("", re.sub(r"(?<=[-_.])v1", "", name).upper())

@@ -42,7 +42,7 @@ def touching(files: Sequence[StrainFile], start: int, end: int) -> range:
 
 
 def without_overlaps(files: Iterable[StrainFile]) -> tuple[list[StrainFile], list[Conflict]]:
-    """One detector's files, sorted and cropped so that each second is in one. A flag fails if it does in any copy."""
+    """One detector's files, sorted and cropped to be disjoint. A flag fails where any copy says so."""
     kept: list[StrainFile] = []
     conflicts = []
     for file in sorted(files, key=lambda file: (file.start, -file.end, file.format != "hdf5", file.path)):
@@ -51,8 +51,8 @@ def without_overlaps(files: Iterable[StrainFile]) -> tuple[list[StrainFile], lis
             copy = cropped(file, earlier.start, earlier.end)
             if not _same_samples(cropped(earlier, copy.start, copy.end), copy):
                 message = (
-                    f"two releases of one stretch: {shown_name(earlier.path)} and {shown_name(file.path)} hold "
-                    f"different {file.ifo} data for GPS {copy.start} to {copy.end}; keep one"
+                    f"two releases of one stretch: {shown_name(earlier.path)} and {shown_name(file.path)} "
+                    f"hold different {file.ifo} data for GPS {copy.start} to {copy.end}; keep one"
                 )
                 conflicts.append(Conflict((file.ifo,), copy.start, copy.end, message))
                 continue
@@ -68,7 +68,7 @@ def without_overlaps(files: Iterable[StrainFile]) -> tuple[list[StrainFile], lis
 
 
 def mixed_releases(files: Mapping[str, Sequence[StrainFile]]) -> Iterator[Conflict]:
-    """Seconds in which two detectors come from different releases, whose timing may differ by milliseconds."""
+    """Seconds in which two detectors come from different releases, which may be milliseconds apart."""
     for first, second in combinations(files, 2):
         for one in files[first]:
             for index in touching(files[second], one.start, one.end):
@@ -76,8 +76,8 @@ def mixed_releases(files: Mapping[str, Sequence[StrainFile]]) -> Iterator[Confli
                 if one.release and other.release and one.release != other.release:
                     start, end = max(one.start, other.start), min(one.end, other.end)
                     message = (
-                        f"two releases of one stretch: {first} is from {one.release} ({shown_name(one.path)}) but "
-                        f"{second} from {other.release} ({shown_name(other.path)}); take both from one release"
+                        f"two releases of one stretch: {shown_name(one.path)} is from {one.release} but "
+                        f"{shown_name(other.path)} from {other.release}; take both detectors from one"
                     )
                     yield Conflict((first, second), start, end, message)
 

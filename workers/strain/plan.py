@@ -233,7 +233,8 @@ def _why_nothing(chosen: list[_Detector]) -> str:
             for each in chosen
             if each.stretches and alone[each.ifo]
         ]
-        return f"the detectors do not overlap: {', '.join(covers)}; include single-detector time to search each alone"
+        advice = "include single-detector time to search each alone"
+        return f"the detectors do not overlap: {', '.join(covers)}; {advice}"
     detector = next(each for each in chosen if not alone[each.ifo])
     lost: dict[str, list[int]] = defaultdict(list)
     for skip in detector.skips:
@@ -242,8 +243,8 @@ def _why_nothing(chosen: list[_Detector]) -> str:
     if not lost:
         return f"the detectors do not overlap: {detector.ifo} has no data in the requested span"
     if set(lost) == {Reason.TOO_SHORT}:
-        longest = max(lost[Reason.TOO_SHORT])
-        return f"the {detector.ifo} data is too short: {longest} s unbroken, and a search needs {MIN_STRETCH_SECONDS} s"
+        lengths = f"{max(lost[Reason.TOO_SHORT])} s unbroken, and a search needs {MIN_STRETCH_SECONDS} s"
+        return f"the {detector.ifo} data is too short: {lengths}"
     causes = sorted(lost, key=lambda reason: -sum(lost[reason]))[:3]
     return f"no {detector.ifo} data can be searched: " + ", ".join(
         f"{why} ({sum(lost[why])} s)" for why in causes

@@ -70,7 +70,7 @@ def channel_ifo(channel: str) -> str | None:
 def choose_channels(channels: Collection[str], hint: str | None) -> list[str]:
     """The strain channel of each detector among those of one file.
 
-    `hint` holds one or more names, with or without the detector's prefix, and settles what the file leaves open.
+    `hint` is a comma-separated list of names, with or without the detector's prefix.
     """
     hinted = {name.strip().upper() for name in (hint or "").split(",")}
     by_ifo = defaultdict(list)

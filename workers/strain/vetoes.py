@@ -71,9 +71,9 @@ def _holds_times(cells: list[str]) -> bool:
 
 def _by_position(line: int, cells: list[str]) -> Row:
     # Lines typed by hand may use another separator than most, and may carry a label or a remark.
-    words = [
-        word for cell in cells for word in ([cell] if to_number(cell) else re.split(r"[\s,;()\[\]]+", cell))
-    ]
+    words = []
+    for cell in cells:
+        words += [cell] if len(cells) > 1 and to_number(cell) else re.split(r"[\s,;()\[\]]+", cell)
     numbers = []
     for word in filter(None, words):
         if to_number(word) is not None:
