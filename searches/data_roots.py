@@ -11,7 +11,7 @@ def data_roots() -> list[Path]:
     return [Path(root).resolve() for root in settings.GWWEB_DATA_ROOTS]
 
 
-def is_allowed(path: str | Path) -> bool:
+def _is_allowed(path: str | Path) -> bool:
     """Whether `path` lies under a data root once its links are followed."""
     return any(Path(path).resolve().is_relative_to(root) for root in data_roots())
 
@@ -21,7 +21,7 @@ def allowed_path(text: str | Path) -> Path:
     if not data_roots():
         raise InputError("no folder of this server is open to members; see GWWEB_DATA_ROOTS")
     try:
-        allowed = [(root / text).resolve() for root in data_roots() if is_allowed(root / text)]
+        allowed = [(root / text).resolve() for root in data_roots() if _is_allowed(root / text)]
         found = list(dict.fromkeys(path for path in allowed if path.exists()))
     except (OSError, RuntimeError) as error:  # RuntimeError is a loop of links
         raise InputError(f"{text} is not a path that can be read") from error

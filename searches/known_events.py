@@ -4,7 +4,6 @@ from django.db import transaction
 
 from searches.models import Campaign, Candidate, KnownEvent
 from searches.schedule import locked
-from workers.errors import InputError
 
 TOLERANCE = 0.5  # s; catalogues round to 0.1 s, and a burst's peak comes a little before the merger
 
@@ -23,8 +22,6 @@ def load_known_events(text: str) -> int:
         )
         for event in read_event_table(text)
     }
-    if any(len(name) > 100 for name in events):
-        raise InputError("an event's name is over 100 characters long")
     with transaction.atomic():
         KnownEvent.objects.all().delete()
         KnownEvent.objects.bulk_create(events.values(), batch_size=500)

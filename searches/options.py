@@ -13,10 +13,10 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
-from workers.settings import SearchSettings
-from workers.strain.gps import parse_time
 
 from workers.errors import InputError
+from workers.settings import SearchSettings
+from workers.strain.gps import parse_time
 from workers.strain.simulated_spec import SimulatedSpec
 from workers.strain.spec import DataSelection
 
@@ -94,7 +94,8 @@ class SearchOptions(RankingOptions):
     @classmethod
     def _simulate_the_named_detectors(cls, values: dict[str, Any]) -> dict[str, Any]:
         if isinstance(values.get("simulation"), dict) and (ifos := _items(values.get("ifos"))):
-            return {**values, "simulation": {"ifos": [_upper(ifo) for ifo in ifos], **values["simulation"]}}
+            named = validated(DataSelection, {"ifos": ifos}).ifos
+            return {**values, "simulation": {"ifos": named, **values["simulation"]}}
         return values
 
     def search_settings(self) -> SearchSettings:

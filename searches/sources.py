@@ -10,7 +10,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from searches import storage
-from searches.data_roots import allowed_path, is_allowed
+from searches.data_roots import allowed_path, data_roots
 from searches.models import Unit
 from searches.options import SearchOptions
 from workers.errors import InputError
@@ -49,12 +49,8 @@ def find_files(
         start=options.file_start,
         rate=options.file_rate,
         channel=options.channel or None,
+        roots=None if trusted else [*data_roots(), *(path.resolve().parent for path in uploaded)],
     )
-    if not trusted:
-        own = {path.resolve() for path in uploaded}
-        for path in (Path(file.path) for file in spec.files):
-            if path.resolve() not in own and not is_allowed(path):
-                raise InputError(f"{path.name} is a link to a file outside the data roots")
     return spec, list(problems)
 
 

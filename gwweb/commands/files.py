@@ -11,13 +11,12 @@ from typing import IO, TYPE_CHECKING
 import click
 
 from searches.formats import format_of
+from searches.text_files import text_of
 from workers.errors import InputError
 
 if TYPE_CHECKING:
     from gwweb.accounts.models import User
     from searches.models import Campaign
-
-MAX_TEXT_BYTES = 2**26
 
 table_option = click.option(
     "--out", type=click.Path(path_type=Path), metavar="FILE", help="Write the table: .csv, .json or .hdf5."
@@ -33,13 +32,7 @@ veto_option = click.option(
 
 def read_text(path: Path) -> str:
     with path.open("rb") as file:
-        content = file.read(MAX_TEXT_BYTES + 1)
-    if len(content) > MAX_TEXT_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES // 2**20} MB")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text") from None
+        return text_of(file, str(path))
 
 
 def read_vetoes(arguments: Sequence[str], out: Path | None) -> list[dict[str, str]]:

@@ -56,6 +56,7 @@ def train(
     import json
 
     from searches.options import validated
+    from workers.networks.pictures import read_pictures
     from workers.networks.settings import TrainingSettings
 
     for name in ("classes", "leave_out"):
@@ -69,6 +70,8 @@ def train(
     options["name"] = options["name"] or (out and out.stem)
     check_model_path(out)
     validated(TrainingSettings, {**options, "start_from": start_from})
+    for folder in options["pictures"]:
+        read_pictures(folder)
 
     start()
     from searches.submit import submit_training

@@ -55,10 +55,13 @@ def search(
 ) -> None:
     """Search strain files, folders of them, or simulated data."""
     from searches.options import SearchOptions, validated
+    from workers.strain.gps import parse_time
 
     simulation = {name: value for name in SIMULATION if (value := options.pop(name)) is not None}
     if simulate is not None:
         options["simulation"] = {**simulation, "duration": simulate}
+        if options["start"]:
+            options["simulation"]["start"] = int(parse_time(options["start"]))
     elif simulation:
         option = f"--{next(iter(simulation)).replace('_', '-')}"
         hint = "; for a file give --file-rate" if option == "--rate" else ""

@@ -37,6 +37,7 @@ def complaint(installation, *arguments, **options):
         ("search . --blind --out table.csv", "open-box"),
         ("search --simulate 3", "duration"),
         ("train --epochs 0", "epochs"),
+        ("train --pictures .", "no labelled pictures"),
         ("evaluate .", "pictures"),
         ("serve --port many", "--port"),
     ],
@@ -60,7 +61,7 @@ def test_bad_strain_is_one_line_and_strain_is_never_overwritten(used, shared_dat
     for path in (first, second):
         with h5py.File(path, "r+") as file:
             file["strain/Strain"][:] = 0
-    assert "constant" in complaint(used, "search", tmp_path)
+    assert "all zeros" in complaint(used, "search", tmp_path)
     first.write_bytes(first.read_bytes()[:5000])
     assert first.name in complaint(used, "search", first)
 
@@ -88,7 +89,8 @@ def test_a_blind_search_from_start_to_opened_box(installation):
     table = json.loads((installation.folder / "table.json").read_text())
     assert table["provenance"][0]["box_opened"]
     best = table["candidates"][0]
-    (installation.folder / "veto.txt").write_text(f"{best['time'] - 2} {best['time'] + 2}\n")
+    second = round(best["time"])
+    (installation.folder / "veto.txt").write_text(f"{second - 2} {second + 2}\n")
     assert "4 s vetoed" in installation.gwweb("rerank", 1, "--veto", "H1:veto.txt").stdout
 
 

@@ -5,10 +5,10 @@ import signal
 
 import pytest
 
-from tests.campaigns import results_in
+from tests.campaigns import GRID_LINE, results_in
 from tests.live import Installation, wait_for
 
-SEARCH = ("search", "--simulate", 4200, "--rate", 1024, "--signals", 40, "--start", 1186000896 + 3700)
+SEARCH = ("search", "--simulate", 700, "--rate", 1024, "--signals", 4, "--start", GRID_LINE - 600)
 MID_UNIT = "SELECT worker FROM searches_unit WHERE state = 'running' AND stage = 'scan' AND fraction > 0"
 
 

@@ -27,7 +27,7 @@ def written(candidates, table_format, campaign):
 def test_every_format_holds_the_same_table_and_says_where_it_came_from(member, tmp_path):
     campaign = searched(member, gram_threshold=-1)
     candidates = candidates_of(campaign).zero_lag()
-    table = pd.read_csv(written(candidates, "csv", campaign), float_precision="round_trip")
+    table = pd.read_csv(written(candidates, "csv", campaign))
     document = json.load(written(candidates, "json", campaign))
     path = tmp_path / "table.hdf5"
     path.write_bytes(written(candidates, "hdf5", campaign).read())
@@ -42,7 +42,7 @@ def test_every_format_holds_the_same_table_and_says_where_it_came_from(member, t
         list(table.time) == list(events["time"]) == [row["time"] for row in document["candidates"]] == times
     )
     np.testing.assert_array_equal(table.far, events["far"])
-    assert abs(pd.Timestamp(table.utc[0]).tz_localize(None) - from_gps(times[0])) < pd.Timedelta("1ms")
+    assert abs(pd.Timestamp(table.utc[0]).tz_localize("UTC") - from_gps(times[0])) < pd.Timedelta("1ms")
 
     pairs, singles = table[table.ifos == "H1,L1"], table[table.ifos != "H1,L1"]
     assert pairs.index.max() < singles.index.min()

@@ -59,7 +59,7 @@ def test_members_reach_only_the_data_roots(member, root, event_files, settings):
         submit_training(member, {"pictures": [str(outside)]})
     for file in event_files:
         (root / "event" / file.name).symlink_to(file)
-    with pytest.raises(InputError, match="link to a file outside"):
+    with pytest.raises(InputError, match="leads outside"):
         submit_search(member, {"paths": ["event"]})
     settings.GWWEB_DATA_ROOTS = []
     with pytest.raises(InputError, match="GWWEB_DATA_ROOTS"):
