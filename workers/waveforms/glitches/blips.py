@@ -144,11 +144,11 @@ def helix(c: Canvas) -> Array:
     """Groups of close pairs of faint pulses, whose interference twists like two strands."""
     knot = c.uniform(105, 150)
     spectrum = c.band(c.uniform(40, 90), c.uniform(1.1, 1.7)) * rise(c.frequencies, 14, 32)
-    spectrum += c.uniform(0.1, 0.7) * (c.band(knot, 0.12) + 0.7 * c.band(c.uniform(1.8, 2.2) * knot, 0.12))
+    spectrum += c.uniform(0.4, 1.2) * (c.band(knot, 0.1) + 0.7 * c.band(c.uniform(1.8, 2.2) * knot, 0.1))
     spectrum *= 1 - rise(c.frequencies, 300, c.uniform(500, 900))
     centres = [0.0, c.sign() * c.uniform(0.12, 0.25), *c.rng.uniform(-2, 2, c.count(4, 14))]
     times, levels = [], []
-    for centre, level in zip(centres, [1, *c.rng.uniform(0.55, 0.95, len(centres) - 1)], strict=True):
+    for centre, level in zip(centres, [1, *c.rng.uniform(0.65, 1, len(centres) - 1)], strict=True):
         gap = c.uniform(0.014, 0.038)
         times += [centre - gap / 2, centre + gap / 2]
         levels += [level * c.phase(), level * c.uniform(0.7, 1.1) * c.phase()]

@@ -111,7 +111,7 @@ def paired_doves(c: Canvas) -> Array:
 
 def scratchy(c: Canvas) -> Array:
     """A long, quick train of faint blobs in the middle of the band, which rise as they swell."""
-    gap, q = c.log_uniform(0.04, 0.08), c.uniform(5, 11)
+    gap, q = c.log_uniform(0.04, 0.08), c.uniform(4.5, 10)
     swell = c.wobble(c.uniform(0.12, 0.3))
     if c.chance(0.5):
         swell = 0.4 * swell + 3 * abs(np.cos(np.pi * c.times / c.uniform(0.35, 0.65))) - 2

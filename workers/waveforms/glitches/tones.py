@@ -47,7 +47,7 @@ def air_compressor(c: Canvas) -> Array:
 
 
 def power_line(c: Canvas) -> Array:
-    frequency, sigma = c.uniform(59, 63), c.log_uniform(0.09, 0.3)
+    frequency, sigma = c.uniform(59, 63), c.log_uniform(0.07, 0.25)
     samples = c.blob(0, frequency, sigma, slope=c.rng.normal(0, 0.01))
     if c.chance(0.25):
         samples += c.uniform(0.1, 0.4) * c.blob(0, 60 * c.count(2, 3), sigma)
@@ -60,22 +60,22 @@ def violin_mode(c: Canvas) -> Array:
     harmonics = np.arange(1, 1 + min(3, int(c.top / 540)))
     levels = c.rng.uniform(0.3, 1, len(harmonics)) * (c.rng.random(len(harmonics)) < 0.7)
     levels[c.rng.integers(min(2, len(harmonics)))] = 1
-    samples, kick = c.blank(), c.uniform(0.3, 0.8) * c.chance(0.6)
+    samples, kick = c.blank(), c.uniform(0.25, 0.6) * c.chance(0.6)
     for time in (0, *c.rng.uniform(-1.6, 1.6, c.count(0, 4))):
         loudness, sigma = (c.uniform(0.35, 0.85) if time else 1), c.log_uniform(0.009, 0.025)
         for harmonic, level in zip(harmonics, levels, strict=True):
             for side in (-1, 1):
                 frequency = harmonic * fundamental + side * c.uniform(22, 42)
                 samples += loudness * level * c.scatter(0.2) * c.blob(time, frequency, sigma)
-        samples += loudness * kick * c.blob(time, c.log_uniform(60, 160), 0.02)
+        samples += loudness * kick * c.pulse(c.band(c.log_uniform(60, 160), 0.25), time) * 2
     return samples
 
 
 def lines_1080(c: Canvas) -> Array:
     """A string of dots."""
     frequency, samples = c.uniform(1065, 1095), c.blank()
-    for time in (0, *c.rng.uniform(-2, 2, c.count(15, 90))):
-        level = c.uniform(0.25, 0.7) if time else 1
+    for time in (0, *c.rng.uniform(-2, 2, c.count(30, 120))):
+        level = c.uniform(0.3, 0.8) if time else 1
         samples += level * c.blob(time, frequency + c.rng.normal(0, 6), c.log_uniform(0.006, 0.025))
     return samples
 
