@@ -13,6 +13,10 @@ router.registry.extend([*searches_router.registry, *vetting_router.registry])
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
-    path("docs/", SpectacularSwaggerView.as_view(url_name="api-schema"), name="api-docs"),
+    path(
+        "docs/",
+        SpectacularSwaggerView.as_view(url_name="api-schema", template_name="gwweb/api_docs.html"),
+        name="api-docs",
+    ),
     *router.urls,
 ]

@@ -96,7 +96,7 @@ class SearchForm(VetoFields):
         initial="upload",
         widget=forms.RadioSelect,
     )
-    files = _files(
+    uploads = _files(
         "Strain files",
         "GWOSC HDF5 or text, frames, or GWpy or PyCBC HDF5, at 1024 to 16384 Hz. Choose them all at once.",
     )
@@ -153,7 +153,7 @@ class SearchForm(VetoFields):
         options |= {name: data[name] for name in ("file_ifo", "file_start", "file_rate", "channel")}
         if data["source"] == "folder":
             return submit_search(user, options | {"paths": data["paths"]})
-        return submit_search(user, options, uploads=data["files"])
+        return submit_search(user, options, uploads=data["uploads"])
 
     def _simulation(self) -> dict[str, Any]:
         data, prefix = self.cleaned_data, "simulation_"
@@ -178,7 +178,7 @@ class TrainingForm(forms.Form):
     name = _text("Name of the model", hint=TRAINING.name)
     recipe = _choice(
         "Recipe",
-        [("compact", "Compact: a small, fast network"), ("paper", "Paper: ResNet152V2, for a GPU")],
+        [("compact", "Compact (fast)"), ("paper", "Paper (ResNet152V2)")],
         initial=TRAINING.recipe,
     )
     weights = _text("First weights", "imagenet, random, or a Keras file under a data root.", hint="imagenet")
@@ -188,7 +188,7 @@ class TrainingForm(forms.Form):
     flagged_fraction = _text(
         "Flagged fraction", "Of ordinary windows, by each outlier score.", initial=TRAINING.flagged_fraction
     )
-    simulated_per_class = _text("Simulated glitches of each class", hint="The recipe's")
+    simulated_per_class = _text("Simulated glitches a class", hint="The recipe's")
     classes = _text("Learn only these classes", hint="All that the data has")
     leave_out = _text("Leave out these classes", hint="Whistle, Koi_Fish")
     pictures = LinesField("Labelled pictures", "Folders with one <class>.npz for each class.")

@@ -30,7 +30,8 @@ TERMS = {
     "glitches": (
         "Distinct glitches",
         "How many single-detector transients the louder slid pairs are made of. A FAR that rests on a few "
-        "glitches, slid many times, is uncertain however long the background is.",
+        "glitches, slid many times, is uncertain however long the background is. For common ranks the "
+        "count is a minimum, since only the loudest slid pairs are kept one by one.",
     ),
     "trials": ("Trials", "Detector pairs that were searched at this time. The FAR is multiplied by it."),
     "slide": (

@@ -11,7 +11,4 @@ def text_of(file: IO[bytes], name: object) -> str:
     content = file.read(MAX_TEXT_BYTES + 1)
     if len(content) > MAX_TEXT_BYTES:
         raise InputError(f"{name} is over the limit of {MAX_TEXT_BYTES // 2**20} MB")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text") from None
+    return content.decode("utf-8-sig", errors="replace")

@@ -20,8 +20,8 @@ def significant(value: float, digits: int = 3) -> str:
 
 def span(seconds: float, *, digits: int = 3) -> str:
     """A length of time in the unit that suits it."""
-    for size, unit in ((YEAR, "yr"), (DAY, "d"), (HOUR, "h"), (MINUTE, "min")):
-        if seconds >= (size if unit == "yr" else 2 * size):
+    for least, size, unit in ((1, YEAR, "yr"), (2, DAY, "d"), (2, HOUR, "h"), (3, MINUTE, "min")):
+        if seconds >= least * size:
             return f"{significant(seconds / size, digits)} {unit}"
     if 0 < seconds < 1:
         return f"{significant(seconds * 1000, 2)} ms"
@@ -62,6 +62,11 @@ def percent(fraction: float | None) -> str:
     if 0.9995 <= fraction < 1:
         return "> 99.9%"
     return f"{fraction:.1%}"
+
+
+def probability_text(probability: float) -> str:
+    """A network is never certain, whatever its rounded output says."""
+    return percent(min(probability, 0.9999))
 
 
 def class_name(name: str) -> str:

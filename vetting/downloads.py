@@ -1,6 +1,7 @@
 """A filtered list of candidates as a file, for the page and the API."""
 
 import tempfile
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404
@@ -17,7 +18,7 @@ def table_file(filters: CandidateFilter, table_format: str, user: Visitor) -> Fi
     candidates: QuerySet = filters.qs
     chosen = filters.form.cleaned_data["campaign"]
     # A chosen campaign describes itself even if no row is left.
-    wanted = [chosen] if chosen else candidates.order_by().values("campaign")
+    wanted: Any = [chosen] if chosen else candidates.order_by().values("campaign")
     campaigns = list(
         Campaign.objects.visible_to(user).filter(pk__in=wanted).select_related("owner", "bundle")
     )

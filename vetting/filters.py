@@ -5,6 +5,8 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 
 from searches.models import SECONDS_PER_YEAR, Candidate, HardwareInjection, ModelBundle, Observation
 from searches.paging import totally_ordered
@@ -42,6 +44,11 @@ class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
 
 
+@extend_schema_field(OpenApiTypes.STR)
+class ClassFilter(filters.ChoiceFilter):
+    """Its choices come from the database, so the schema cannot list them."""
+
+
 def class_choices() -> list[tuple[str, str]]:
     """The classes of every model."""
     names = set().union(*ModelBundle.objects.values_list("manifest__classes", flat=True))
@@ -52,7 +59,7 @@ class CandidateFilter(filters.FilterSet):
     campaign = IdFilter("campaign_id", label="Campaign", min_value=1, widget=forms.HiddenInput)
     kind = filters.ChoiceFilter(
         choices=Candidate.Kind.choices,
-        label="Kind (slid pairs only if asked for)",
+        label="Kind",
         empty_label="All but slides",
     )
     start = TimeFilter("time", "gte", label="From (GPS or UTC)")
@@ -69,10 +76,10 @@ class CandidateFilter(filters.FilterSet):
     flag = filters.ChoiceFilter(
         method="with_flag", choices=list(FLAG_LABELS.items()), label="Flag", empty_label="Any"
     )
-    glitch_class = filters.ChoiceFilter(
+    glitch_class = ClassFilter(
         method="with_class", choices=class_choices, label="Class in any detector", empty_label="Any"
     )
-    known_event = filters.CharFilter(lookup_expr="icontains", label="Known event contains")
+    known_event = filters.CharFilter(lookup_expr="icontains", label="Known event")
     sort = filters.OrderingFilter(fields=SORTABLE, method="sorted_by", label="Sort", widget=forms.HiddenInput)
 
     def filter_queryset(self, queryset: Any) -> QuerySet:

@@ -18,8 +18,6 @@ FLAG_LABELS: dict[str, str] = {
 
 def reasons(candidate: Candidate) -> Iterator[str]:
     """Sentences on the pair, on each detector's picture, and on what the candidate is worth."""
-    if candidate.known_event:
-        yield f"It lies at the time of the catalogued event {candidate.known_event}."
     if Flag.HARDWARE_INJECTION in candidate.flag_list:
         yield "The strain files mark this time as a hardware injection: a test signal, not one from the sky."
     if candidate.kind != Candidate.Kind.SINGLE:
@@ -29,6 +27,8 @@ def reasons(candidate: Candidate) -> Iterator[str]:
     if Flag.NONE_OF_THE_ABOVE in candidate.flag_list:
         yield "In two detectors at once, the network's class is None of the Above."
     yield _significance(candidate)
+    if candidate.known_event:
+        yield f"It lies at the time of {candidate.known_event}; the catalogue plays no part in its rank."
 
 
 def _pairing(candidate: Candidate) -> str:
@@ -42,16 +42,16 @@ def _pairing(candidate: Candidate) -> str:
         return f"{together}."
     order = "before" if candidate.delay < 0 else "after"
     return (
-        f"{together}. Their waveforms agree best, with a correlation of {candidate.correlation:.2f}, when it "
-        f"reaches {second} {abs(candidate.delay) * 1000:.1f} ms {order} {first}."
+        f"{together}. Their waveforms agree best, with a correlation of {candidate.correlation:.2f}, if "
+        f"{second} sees it {abs(candidate.delay) * 1000:.1f} ms {order} {first}."
     )
 
 
 def _unusual_picture(observation: Observation) -> Iterator[str]:
     flags, ifo = observation.flags.split(","), observation.ifo
     if Flag.CHIRP in flags:
-        probability = wording.percent(observation.probabilities.get("Chirp", 0))
-        yield f"The network calls the picture in {ifo} a chirp, with a probability of {probability}."
+        probability = wording.probability_text(observation.probabilities.get("Chirp", 0))
+        yield f"The network calls the picture in {ifo} a chirp (probability {probability})."
     if Flag.DENSITY in flags:
         yield (
             f"Few training pictures resemble the one in {ifo}: its density of {observation.density:.1f} is "

@@ -91,7 +91,7 @@ class SpectrogramSerializer(serializers.Serializer):
     q = serializers.FloatField()
     times = serializers.ListField(child=serializers.FloatField(), help_text="s from the candidate")
     frequencies = serializers.ListField(child=serializers.FloatField(), help_text="Hz")
-    energy = serializers.JSONField(source="energy.tolist", help_text="Normalised; one row for each frequency")
+    energy = serializers.JSONField(help_text="Normalised; one row for each frequency")
 
 
 class SpectrogramsSerializer(serializers.Serializer):

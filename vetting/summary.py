@@ -32,7 +32,7 @@ def search_summary(campaign: Campaign, user: User) -> dict[str, Any]:
         "single_count": singles.count(),
         "pairs": _table(pairs[:10], "duration", "frequency"),
         "singles": _table(singles[:5], "correlation", *RATES),
-        "slid": _table(candidates.slid()[:5], "far_exclusive", "p_value", "flags"),
+        "slid": _table(candidates.slid()[:5], "far_exclusive", "p_value", "duration"),
         "injections": HardwareInjection.objects.visible_to(user)
         .filter(campaign=campaign)
         .annotate(length=F("end") - F("start"))

@@ -47,17 +47,17 @@ def _term(key: str, label: str = "") -> SafeString:
 
 class CandidateTable(tables.Table):
     time = tables.Column(_term("gps", "GPS time and UTC"), empty_values=(), attrs=ONE_LINE)
-    campaign = tables.Column(attrs={"td": {"class": "name"}})
-    ifos = tables.Column(_term("class", "Detectors and classes"), attrs=ONE_LINE)
-    rank = _number(_term("rank"))
     far = _number(_term("ifar", "IFAR and FAR"), descending=False)
     far_exclusive = _number(_term("exclusive"), orderable=False)
     p_value = _number(_term("p_value"), descending=False)
     distinct_glitches = _number(_term("glitches", "Glitches"), orderable=False)
+    rank = _number(_term("rank"))
     snr = _number(_term("snr"))
     frequency = _number("Frequency")
     duration = _number("Duration")
     correlation = _number(_term("correlation"))
+    ifos = tables.Column(_term("class", "Detectors and classes"), attrs=ONE_LINE)
+    campaign = tables.Column(attrs={"td": {"class": "name"}})
     flags = tables.Column("Labels", empty_values=(), orderable=False)
 
     def render_time(self, record: Candidate) -> SafeString:
@@ -122,7 +122,7 @@ def _rate(far: float, is_limit: bool | None) -> SafeString:
 def badges(candidate: Candidate) -> Iterable[tuple[str, str]]:
     """Tone and text of each label of a candidate."""
     if candidate.kind == Candidate.Kind.SLID:
-        yield "warning", "Time slide"
+        yield "warning", "Time slide" if candidate.shift is None else f"Slid by {candidate.shift:g} s"
     if candidate.known_event:
         yield "success", candidate.known_event
     for flag in candidate.flag_list:

@@ -39,7 +39,7 @@ def packed(values: ArrayLike) -> dict[str, str]:
     array = np.ascontiguousarray(values, dtype="<f4")
     return {
         "dtype": "f4",
-        "bdata": base64.b64encode(array).decode(),
+        "bdata": base64.b64encode(array.tobytes()).decode(),
         "shape": ",".join(map(str, array.shape)),
     }
 

@@ -14,6 +14,7 @@ register.filter("rank", wording.rank_text)
 register.filter("far", wording.far_text)
 register.filter("ifar", wording.ifar_text)
 register.filter("p_value", wording.p_value_text)
+register.filter("probability", wording.probability_text)
 register.filter(wording.percent)
 register.filter(wording.class_name)
 register.filter(wording.span)
@@ -39,7 +40,7 @@ def seconds(value: float) -> str:
 @register.filter
 def wait(seconds: float) -> str:
     """An estimate of time, as rough as it deserves."""
-    return f"{math.ceil(seconds / 5) * 5 or 5} s" if seconds < 90 else wording.span(seconds, digits=2)
+    return f"{math.ceil(seconds / 5) * 5 or 5} s" if seconds < 175 else wording.span(seconds, digits=2)
 
 
 @register.filter

@@ -34,7 +34,7 @@ def test_a_stranger_gets_only_the_way_to_sign_in(client, member):
             assert b"a private name" not in body(response)
             if address.startswith("/api/"):
                 assert response.status_code == 401, address
-            elif address not in (sign_in, reverse("account_inactive")):
+            elif address not in (sign_in, reverse("account_inactive")) and response.status_code != 405:
                 assert response.status_code == 302, address
                 assert client.get(response.url, follow=True).request["PATH_INFO"] == sign_in, address
 

@@ -86,7 +86,7 @@ def test_bad_options_get_one_message_from_form_api_and_library(client, member, f
 @pytest.mark.parametrize("content", [b"<html>Not found</html>", b""])
 def test_a_foreign_upload_is_named_in_one_message(client, content):
     upload = SimpleUploadedFile("H-H1_X-1126259446-32.hdf5", content)
-    page = client.post(NEW, {"source": "upload", "files": upload})
+    page = client.post(NEW, {"source": "upload", "uploads": upload})
     (message,) = page.context["form"].non_field_errors()
     assert upload.name in message
     assert "uploads" not in message
@@ -110,9 +110,7 @@ def test_only_its_manager_cancels_and_resumes_a_campaign(client, member, other_m
 def test_ranking_again_needs_a_veto_list(client, member):
     address = f"/campaigns/{filled_campaign(member, 1).pk}/rank-again/"
     assert "give a veto list" in words(client.post(address))
-    assert "not UTF-8" in words(
-        client.post(address, {"vetoes_H1": SimpleUploadedFile("v.xlsx", b"\xff\x80")})
-    )
+    assert "v.xlsx: " in words(client.post(address, {"vetoes_H1": SimpleUploadedFile("v.xlsx", b"\xff\x80")}))
     client.post(address, {"vetoes_typed": "1187840000 1187840004", "name": "quieter"})
     assert Campaign.objects.exclude(parent=None).get().name == "quieter"
 

@@ -94,20 +94,21 @@ def time_figure(counts: Sequence[GlitchCount], *, simulated: bool = False) -> Fi
                     "hovertemplate": f"{label}: %{{y:.3~r}} an hour<br>%{{hovertext}}<extra></extra>",
                 }
             )
-        axes[f"yaxis{panel}"] = axis(f"{ifo}, an hour", rangemode="tozero")
+        axes[f"yaxis{panel}"] = {"title": {"text": f"<b>{ifo}</b>", "font": {"color": f"var(--{ifo})"}}}
     ticks = list(range(0, len(starts), size))[:: -(-len(starts) // size // 3) or 1]
     return figure(
         traces,
         simulated=simulated,
+        height=150 + 100 * max(2, len(detectors)),
         barmode="stack",
         bargap=0.08,
         grid={"rows": len(detectors), "columns": 1, "pattern": "coupled", "ygap": 0.12},
         legend={"traceorder": "normal", "font": {"size": 11}},
         xaxis=axis(
-            "Start of each analysed stretch (UTC and GPS)",
+            "Start of stretch (UTC, GPS)",
             tickvals=[index // size for index in ticks],
             ticktext=[f"{wording.utc(starts[index])[:16]}<br>{starts[index]}" for index in ticks],
             tickfont={"size": 10},
         ),
         **axes,
-    )
+    ) | {"narrow": {"height": 260 + 100 * len(detectors)}}

@@ -64,7 +64,7 @@ def _foreground(pairs: Sequence[Pair], x: Sequence[float], name: str, colour: st
         "customdata": [pair.url for pair in pairs],
         **{"name": name, "mode": "lines+markers", "hovertemplate": "%{text}<extra></extra>"},
         "line": {"shape": "hv", "color": colour, "width": 1.5},
-        "marker": {"color": colour, "size": 6},
+        "marker": {"color": colour, "size": 6, "line": {"width": 0}},
     }
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from searches.figures.common import MUTED, Figure, axis, figure, packed, unavailable
+import numpy as np
+
+from searches.figures.common import MUTED, SUNKEN, Figure, axis, figure, packed, unavailable
 from searches.models import Candidate
 from vetting.spectrograms import Spectrogram
 from workers.spectrograms.settings import ENERGY_CLIP
@@ -45,6 +47,7 @@ def spectrogram_figure(candidate: Candidate, views: Mapping[str, Spectrogram | N
         coloraxis=colours | {"colorbar": bar | {"x": 1}},
         annotations=titles,
         height=400,
+        plot_bgcolor=SUNKEN,
         **axes,
     ) | {
         "narrow": {
@@ -59,10 +62,14 @@ def spectrogram_figure(candidate: Candidate, views: Mapping[str, Spectrogram | N
 def _heatmap(view: Spectrogram | None) -> dict[str, Any]:
     if not view:
         return {"type": "scatter", "x": [], "y": [], "showlegend": False}
+    # Beyond the data's band or span there is no energy to show, which is not the same as little.
+    has_data = view.energy.any(axis=1)[:, None] & view.energy.any(axis=0)
+    energy = np.where(has_data, view.energy, np.nan)
     return {
         "type": "heatmap",
+        "hoverongaps": False,
         "name": view.ifo,
-        **{"x": packed(view.times), "y": packed(view.frequencies), "z": packed(view.energy)},
+        **{"x": packed(view.times), "y": packed(view.frequencies), "z": packed(energy)},
         "coloraxis": "coloraxis",
         "hovertemplate": "%{x:.3f} s, %{y:.0f} Hz<br>energy %{z:.1f}<extra></extra>",
     }

@@ -1,6 +1,7 @@
 // Draws every .plot: a Plotly figure from the JSON inside it, or from the address in data-src.
 // Figures name their colours as "var(--name)", so that they follow the page's theme.
 const figures = new WeakMap();
+const plotlyLoaded = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
 const narrow = matchMedia("(max-width: 46rem)");
 
 function colour(variable) {
@@ -48,11 +49,12 @@ async function draw(plot) {
 
 async function load(plot) {
   const { src } = plot.dataset;
-  plot.ariaBusy = "true";
+  if (!("live" in plot.dataset)) plot.ariaBusy = "true";
   try {
     const figure = src
       ? await (await fetch(src)).json()
       : JSON.parse(plot.querySelector("script").textContent);
+    await plotlyLoaded;
     if (src !== plot.dataset.src) return; // a later choice overtook this one
     if (figure.unavailable) return say(plot, figure.unavailable);
     if (plot.classList.contains("unavailable")) plot.replaceChildren();
@@ -60,6 +62,7 @@ async function load(plot) {
     figures.set(plot, figure);
     await draw(plot);
   } catch (error) {
+    await plotlyLoaded;
     say(plot, `This figure could not be loaded (${error.message}).`);
   }
   plot.ariaBusy = "false";
