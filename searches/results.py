@@ -73,7 +73,9 @@ def time_accounting(campaign: Campaign) -> TimeAccounting:
 
 def backgrounds(campaign: Campaign) -> list[Background]:
     finish = campaign.units.filter(stage=Stage.FINISH, state=Unit.State.DONE).first()
-    hidden = {"exclusive_ranks": None, "exclusive_fars": None} if campaign.box_is_closed else {}
+    hidden: dict[str, Any] = (
+        {"exclusive_ranks": None, "exclusive_fars": None} if campaign.box_is_closed else {}
+    )
     return [Background(**{**group, **hidden}) for group in finish.summary["backgrounds"]] if finish else []
 
 
