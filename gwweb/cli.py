@@ -1,5 +1,7 @@
 """The `gwweb` command. Each subcommand checks its input before it imports anything heavy."""
 
+import atexit
+import gc
 import sys
 from typing import NoReturn
 
@@ -27,6 +29,10 @@ def gwweb() -> None:
 
 
 def main() -> NoReturn:
+    # Importing TensorFlow makes a million objects that never die. Collecting among them, on the way in
+    # and at exit, would take a quarter of a short search.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(gwweb.main(prog_name="gwweb", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
