@@ -3,8 +3,9 @@
 python benchmarks/simulator_speed.py
 """
 
-import time
+from functools import partial
 
+import timing  # isort: skip
 import lal
 import lalsimulation
 import numpy as np
@@ -41,12 +42,9 @@ def main() -> None:
         ("default glitches, end of ten days", last_hour, SimulatedSpec(duration=10 * DAY)),
         ("and a signal a minute", last_hour, SimulatedSpec(duration=10 * DAY, signals=10 * DAY // 60)),
     ]
-    costs = []
-    for name, run, spec in cases:
-        began = time.process_time()
-        run(spec)
-        costs.append(1000 * (time.process_time() - began) / SECONDS)
-        print(f"{name:36} {costs[-1]:.2f} ms per detector-second, {costs[-1] / costs[0]:.2f} of LAL's")
+    costs = timing.cpu_seconds(*(partial(run, spec) for _, run, spec in cases), repeats=2)
+    for (name, _, _), cost in zip(cases, costs, strict=True):
+        print(f"{name:36} {1000 * cost / SECONDS:.2f} ms per detector-second, {cost / costs[0]:.2f} of LAL's")
 
 
 if __name__ == "__main__":
