@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ from workers.windows import HALF_WINDOW
 
 LOUD_SLIDES = 10  # listed for each detector pair of a unit
 
+_SAME_MOMENT = 0.05  # s; more than light takes between any two detectors
 _CLEAR_SNR = (
     6.0  # a trigger this loud, seen whole in its own window, speaks for the grid windows that it cuts
 )
@@ -45,7 +47,7 @@ class Describer:
     def outliers(self, ifo: str, surprise: NDArray[np.float64]) -> list[Candidate]:
         """Flagged transients of one detector, ranked below zero: the rarer, the higher."""
         triggers, windows = self._scan.triggers[ifo], self._scan.windows[ifo]
-        clear = triggers[triggers["snr"] >= _CLEAR_SNR]
+        clear = triggers[triggers["peak_snr"] >= _CLEAR_SNR]
         windows = windows[self._flagged(ifo, windows)]
         centres = windows["time"][:, None]
         cut = (clear["start"] < centres + HALF_WINDOW) & (clear["end"] > centres - HALF_WINDOW)
@@ -67,7 +69,7 @@ class Describer:
             "bandwidth": 4 * frequency / q,
             "duration": q / (math.pi * frequency),
         }
-        return self._single(seen, math.log(max(seen.snr, 1)), **shape)
+        return self._single(seen, math.log1p(window["peak_snr"]), **shape)
 
     def _single(
         self, seen: Observation, surprise: float, *, frequency: float, bandwidth: float, duration: float
@@ -78,7 +80,7 @@ class Describer:
             frequency=frequency,
             bandwidth=bandwidth,
             duration=duration,
-            snr=seen.snr,
+            snr=seen.snr or 0,
             rank=-1 / (1 + surprise),
             flags=self._all_flags([seen]),
             observations=(seen, *self._bystanders([seen.ifo], seen.time)),
@@ -97,16 +99,23 @@ class Describer:
                         ifo, self._window_at(ifo, time), time, snr, snr * float(pair["hrss_per_snr"])
                     )
                 )
+        if pair["shift"]:
+            # This flag compares the detectors at zero lag, which a slid pair must not give away.
+            seen = [
+                replace(each, flags=tuple(f for f in each.flags if f != Flag.NONE_OF_THE_ABOVE))
+                for each in seen
+            ]
+        third = [] if pair["shift"] else self._bystanders(ranked.ifos, times[0])
         lead = self._scan.triggers[ranked.ifos[pair["side"]]][pair["lead"]]
         correlation = float(pair["correlation"])
         return Candidate(
             time=times[0],
             ifos=ranked.ifos,
             **_shape(lead),
-            snr=math.hypot(*(each.snr for each in seen)),
+            snr=math.hypot(*(each.snr or 0 for each in seen)),
             rank=float(ranked.rank[index]),
-            flags=(Flag.COINCIDENT, *self._all_flags(seen)),
-            observations=(*seen, *([] if pair["shift"] else self._bystanders(ranked.ifos, times[0]))),
+            flags=(Flag.COINCIDENT, *self._all_flags(seen + [each for each in third if each.snr])),
+            observations=(*seen, *third),
             delay=float(pair["delay"]),
             phase=float(pair["phase"]),
             correlation=None if math.isnan(correlation) else correlation,
@@ -119,17 +128,17 @@ class Describer:
         return tuple(flag for flag in Flag if any(flag in each.flags for each in seen))
 
     def _bystanders(self, ifos: Sequence[str], time: float) -> list[Observation]:
-        """The other detectors that had data, each with the loudest tile of its window."""
-        others = [
-            ifo
-            for ifo in self._scan.windows
-            if ifo not in ifos and self._time.at(self._time.analysed[ifo], time)
-        ]
-        windows = [self._window_at(ifo, time) for ifo in others]
-        return [
-            self._observation(ifo, window, time, float(window["peak_snr"]), None)
-            for ifo, window in zip(others, windows, strict=True)
-        ]
+        """The other detectors that had data: the trigger that each has then, or else just its window."""
+        seen = []
+        for ifo, triggers in self._scan.triggers.items():
+            if ifo in ifos or not self._time.at(self._time.live[ifo], time):
+                continue
+            then = (triggers["start"] - _SAME_MOMENT < time) & (time < triggers["end"] + _SAME_MOMENT)
+            if then.any():
+                seen.append(self._trigger_observation(ifo, np.argmax(triggers["evidence"] * then)))
+            else:
+                seen.append(self._observation(ifo, self._window_at(ifo, time), time, None, None))
+        return seen
 
     def _window_at(self, ifo: str, time: float) -> np.void:
         windows = self._scan.windows[ifo]
@@ -143,7 +152,7 @@ class Describer:
         )
 
     def _observation(
-        self, ifo: str, window: np.void, time: float, snr: float, hrss: float | None
+        self, ifo: str, window: np.void, time: float, snr: float | None, hrss: float | None
     ) -> Observation:
         row = np.array([window])
         flags = [flag for flag, raised in self._flagger.flags(ifo, row).items() if raised[0]]
@@ -177,22 +186,24 @@ def one_per_event(candidates: Sequence[Candidate]) -> NDArray[np.bool_]:
     reach = np.array([each.duration / 2 for each in candidates])
     is_pair = np.array([len(each.ifos) > 1 for each in candidates], dtype=bool)
 
-    def best(among: NDArray[np.bool_], strength: Sequence[float]) -> NDArray[np.bool_]:
+    def best(among: NDArray[np.bool_], strength: NDArray[np.float64]) -> NDArray[np.bool_]:
         winners = among.copy()
         extent = (times - reach)[among], (times + reach)[among]
-        winners[among] = unbeaten(np.zeros(among.sum(), dtype=int), *extent, np.array(strength)[among])
+        winners[among] = unbeaten(np.zeros(among.sum(), dtype=int), *extent, strength[among])
         return winners
 
-    kept = best(is_pair, [each.rank for each in candidates])
+    kept = best(is_pair, np.array([each.rank for each in candidates]))
     for ifo in IFOS:
-        involved = np.array([ifo in each.ifos for each in candidates], dtype=bool)
-        loudness = [
-            each.observations[each.ifos.index(ifo)].snr if ifo in each.ifos else 0 for each in candidates
-        ]
+        loudness = np.array([_loudness(each, ifo) for each in candidates])
         # The same trigger, measured again across a unit boundary, can come out slightly louder.
-        favoured = np.where(is_pair, 1.1, 1) * loudness
-        kept |= best(involved & (kept | ~is_pair), favoured.tolist()) & ~is_pair
+        kept |= best((loudness >= 0) & (kept | ~is_pair), loudness * np.where(is_pair, 1.1, 1)) & ~is_pair
     return kept
+
+
+def _loudness(candidate: Candidate, ifo: str) -> float:
+    """The SNR that a candidate accounts for in a detector; negative if none."""
+    covered = candidate.observations if len(candidate.ifos) > 1 else candidate.observations[:1]
+    return next((each.snr for each in covered if each.ifo == ifo and each.snr is not None), -1)
 
 
 def _shape(trigger: np.void) -> dict:

@@ -24,7 +24,7 @@ class Observation:
 
     ifo: str
     time: float  # GPS
-    snr: float
+    snr: float | None  # None for a detector outside the candidate's `ifos` that has no trigger then
     hrss: float | None  # strain / sqrt(Hz), within the searched band; None where nothing was reconstructed
     glitch_class: str
     probabilities: dict[str, float]

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Ranked", "fit", "rank", "scan"]
 
-GLITCH_SNR = 7.5  # Gravity Spy's threshold, for counting glitches
+GLITCH_SNR = 7.5  # Gravity Spy's threshold on the loudest tile, for counting glitches
 
 _PAIRING_SHARE = 0.2  # of a scan's time, for reporting progress
 
@@ -142,5 +142,5 @@ def _rank_and_list(
 
 def _count_glitches(scan: Scan, ifo: str, time: LiveTime, flagger: Flagger) -> dict[str, int]:
     triggers = scan.triggers[ifo]
-    counted = (triggers["snr"] >= GLITCH_SNR) & time.quiet(ifo)[triggers["cell"] - time.grid.first]
+    counted = (triggers["peak_snr"] >= GLITCH_SNR) & time.quiet(ifo)[triggers["cell"] - time.grid.first]
     return dict(Counter(flagger.classes(scan.centred[ifo][counted]).tolist()))

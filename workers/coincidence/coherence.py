@@ -16,11 +16,12 @@ from workers.coincidence.slides import CELLS_PER_SECOND
 from workers.coincidence.templates import Template, asd_at, spread, unit_spectrum
 from workers.coincidence.triggers import hrss_per_snr
 from workers.spectrograms.conditioning import Whitened
+from workers.spectrograms.qtransform import inverse_fft_rows
 
-MAX_REFINEMENT = 1.12  # the most that interpolating between delays may add to a squared SNR
+MAX_REFINEMENT = 1.2  # the most that interpolating between delays may add to a squared SNR
 
-_MIN_RATE = 256
-_SAMPLES_PER_DEVIATION = 10  # of the template's spectrum; a peak between samples then loses under 10%
+_RATES = sorted(base << power for base in (256, 384) for power in range(7))
+_SAMPLES_PER_DEVIATION = 8  # of the template's spectrum; a peak between samples then loses under 15%
 _TRIMMED_POWER = 0.004  # share of the template dropped at each end of its band
 
 
@@ -96,16 +97,21 @@ class Partner:
     """One detector's whitened data over a block of cells, ready to be filtered many times."""
 
     def __init__(
-        self, chunks: Sequence[WhitenedChunk], cells: NDArray[np.int64], *, max_delay: float
+        self,
+        chunks: Sequence[WhitenedChunk],
+        cells: NDArray[np.int64],
+        *,
+        max_delay: float,
+        asd: NDArray[np.float64] | None = None,
     ) -> None:
         owners = (
             np.searchsorted([chunk.valid_start * CELLS_PER_SECOND for chunk in chunks], cells, "right") - 1
         )
         used, self._owners = np.unique(owners, return_inverse=True)
         self._chunks = [chunks[index] for index in used]
-        self._cells = cells
+        self.cells = cells
         self._max_delay = max_delay
-        self._asd = np.median([chunk.whitened.asd for chunk in self._chunks], axis=0)
+        self._asd = np.median([chunk.whitened.asd for chunk in self._chunks], axis=0) if asd is None else asd
         self._f_high = self._chunks[0].whitened.f_high
 
         lengths = np.array([round(chunk.whitened.duration) for chunk in self._chunks])
@@ -119,6 +125,10 @@ class Partner:
             )
             for seconds in np.unique(lengths)
         }
+
+    def only(self, cell: int) -> "Partner":
+        """The same partner for a single cell, which is all that zero lag needs."""
+        return Partner(self._chunks, np.array([cell]), max_delay=self._max_delay, asd=self._asd)
 
     def expect(self, template: Template) -> Expectation | None:
         """None where the template lies above this detector's band."""
@@ -139,7 +149,7 @@ class Partner:
         low, high = np.interp([_TRIMMED_POWER, 1 - _TRIMMED_POWER], power.cumsum(), mask.frequencies)
         f_start, f_end = max(math.floor(low), mask.f_start), math.ceil(high)
         frequency, deviation = spread(mask.frequencies, power)
-        rate = 2 ** math.ceil(math.log2(max(_MIN_RATE, f_end - f_start, _SAMPLES_PER_DEVIATION * deviation)))
+        rate = next(r for r in _RATES if r >= max(f_end - f_start, _SAMPLES_PER_DEVIATION * deviation))
 
         waveform = fft.ifft(expected.spectrum)
         per_second = waveform.size // mask.seconds
@@ -149,13 +159,10 @@ class Partner:
             padded = np.zeros(seconds * per_second, dtype=np.complex64)
             padded[np.arange(-early, waveform.size - early) % padded.size] = np.roll(waveform, early)
             kernel = fft.fft(padded)[(f_start - mask.f_start) * seconds : (f_end - mask.f_start) * seconds]
-            product = np.zeros((len(spectra), seconds * rate), dtype=np.complex64)
-            np.multiply(
-                spectra[:, f_start * seconds :][:, : kernel.size],
-                kernel.conj() / np.linalg.norm(kernel),
-                out=product[:, : kernel.size],
+            product = spectra[:, f_start * seconds :][:, : kernel.size] * (
+                kernel.conj() / np.linalg.norm(kernel)
             )
-            parts.append(fft.ifft(product, norm="forward", overwrite_x=True).ravel())
+            parts.append(inverse_fft_rows(product, seconds * rate).ravel())
         series = np.concatenate(parts) if len(parts) > 1 else parts[0]
         magnitude = np.abs(series)
         magnitude *= magnitude
@@ -164,6 +171,6 @@ class Partner:
     def correlation(self, expected: Expectation, index: int, delay: float) -> float:
         """Overlap, from 0 to 1, of the two waveforms after the same time-frequency filter."""
         chunk = self._chunks[self._owners[index]]
-        time = self._cells[index] / CELLS_PER_SECOND - chunk.start + delay
+        time = self.cells[index] / CELLS_PER_SECOND - chunk.start + delay
         seen = expected.template.mask.apply(chunk.whitened, time)
         return float(abs(np.vdot(expected.spectrum, seen)) / max(float(np.linalg.norm(seen)), 1e-9))

@@ -59,9 +59,7 @@ def find_pairs(
         cells = block + grid.first
         for side, (lead_ifo, partner_ifo) in enumerate([ifos, ifos[::-1]]):
             leads = triggers[lead_ifo]
-            follower = _Follower(
-                Partner(chunks[partner_ifo], cells, max_delay=max_delay), cells, step, slides
-            )
+            follower = _Follower(Partner(chunks[partner_ifo], cells, max_delay=max_delay), step, slides)
             for index in np.flatnonzero(np.isin(leads.table["cell"], cells)):
                 pairs = follower.follow(
                     leads.table[index], leads.templates[index], triggers[partner_ifo].table
@@ -77,23 +75,23 @@ def find_pairs(
 class _Follower:
     """Measures one block's pairs for each trigger of one detector. Signs are partner minus lead."""
 
-    def __init__(self, partner: Partner, cells: NDArray[np.int64], step: int, slides: bool) -> None:
-        self._partner = partner
-        self._cells = cells
+    def __init__(self, partner: Partner, step: int, slides: bool) -> None:
+        self._partner, self._slides, cells = partner, slides, partner.cells
         self._thinning = Thinning.for_slides(cells.size // step)
         self._span = cells[-1] - cells[0]
         shifts = np.arange(-self._span, self._span + 1)
         # Mirror-image shifts are thinned alike, since a slide holds pairs led by either detector.
         lowest = np.maximum(self._thinning.lowest_power(np.abs(shifts) // step), MIN_PARTNER_SNR**2)
-        self._lowest_power = np.where(is_slide(shifts, step) & slides, lowest, np.float32(np.inf))
+        self._lowest_power = np.where(is_slide(shifts, step), lowest, np.float32(np.inf))
         self._lowest_power[self._span] = MIN_PARTNER_SNR**2
 
     def follow(self, lead: np.void, template: Template, others: NDArray[np.void]) -> NDArray[np.void]:
-        expected = self._partner.expect(template)
+        partner = self._partner if self._slides else self._partner.only(lead["cell"])
+        expected = partner.expect(template)
         if expected is None:
             return np.empty(0, PAIR)
-        response = self._partner.filter(expected)
-        shifts = self._cells - lead["cell"]
+        response = partner.filter(expected)
+        shifts = partner.cells - lead["cell"]
         lowest = self._lowest_power[shifts + self._span]
         chosen = np.flatnonzero(response.best_power() * MAX_REFINEMENT >= lowest)
         peaks = response.peaks(chosen)
@@ -116,9 +114,7 @@ class _Follower:
         slid = pairs["shift"] != 0
         best_slide = slid & (pairs["snr"] == pairs["snr"].max(initial=0, where=slid))
         for index in np.flatnonzero(best_slide | ~slid):
-            pairs["correlation"][index] = self._partner.correlation(
-                expected, chosen[index], pairs["delay"][index]
-            )
+            pairs["correlation"][index] = partner.correlation(expected, chosen[index], pairs["delay"][index])
         return pairs
 
 

@@ -15,6 +15,7 @@ from workers.spectrograms.tiling import bisquare, half_width
 _MAX_SECONDS = 8
 _MARGIN_ROWS = 3
 _MARGIN_WIDTHS = 0.4  # in units of Q / f
+_NOISIEST = 4.0  # times the noise amplitude where the template has its power, at SNR 10 or less
 _NOISE_ENERGY = 1.6  # a tile is kept as far as its surroundings exceed this
 
 
@@ -65,7 +66,7 @@ class Template:
 
     mask: Mask
     spectrum: NDArray[np.complex64]  # at the mask's frequencies, whitened
-    asd: NDArray[np.float32]  # the noise continuum there, so that `spectrum * asd` has the strain's shape
+    asd: NDArray[np.float32]  # `spectrum * asd` is the best estimate of the strain
     energy: float  # squared SNR of the data against this template, noise included
     noise_energy: float  # how much of that is expected from noise
     duration: float  # s; four standard deviations of the energy in time
@@ -93,7 +94,7 @@ def reconstruct(cluster: Cluster, whitened: Whitened, cell_time: float) -> Templ
     return Template(
         mask=region,
         spectrum=spectrum,
-        asd=_continuum(whitened.asd, region.frequencies),
+        asd=_trusted(_continuum(whitened.asd, region.frequencies), spectrum),
         energy=kept_energy**2 / max(2 * float(by_time.sum()), 1e-9),
         noise_energy=2 * float(cells.sum()),
         duration=4 * spread(times, by_time)[1],
@@ -121,6 +122,14 @@ def _continuum(asd: NDArray[np.float64], frequencies: NDArray[np.float64]) -> ND
     reached = asd[: int(frequencies[-1] * SEGMENT_SECONDS) + 32]
     floor = np.minimum(reached, ndimage.median_filter(reached, 49, mode="nearest"))
     return asd_at(floor, frequencies).astype(np.float32)
+
+
+def _trusted(asd: NDArray[np.float32], spectrum: NDArray[np.complex64]) -> NDArray[np.float32]:
+    """Fade out frequencies far noisier than the template's own, where a trace of noise would mean a huge strain."""
+    power = np.square(np.abs(spectrum))
+    typical = np.quantile(asd, 0.5, weights=power + 1e-12, method="inverted_cdf")
+    limit = _NOISIEST * typical * max(1, math.sqrt(power.sum()) / 10)
+    return asd / (1 + np.minimum(asd / limit, 1e4) ** 4)
 
 
 def _region(cluster: Cluster, cell_time: float) -> tuple[Mask, NDArray[np.bool_]]:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from array_api_compat import array_namespace, device, is_numpy_array
 from scipy import fft as cpu_fft
 
@@ -41,7 +42,8 @@ def q_transform(
     frange: tuple[float, float] = (VIEW_FRANGE[0], math.inf),
 ) -> QScan:
     """Transform whitened data, taking each plane as high as `frange`, the valid band and its Q allow."""
-    spectrum = _fft_module(whitened.samples).rfft(whitened.samples)
+    fft = cpu_fft if is_numpy_array(whitened.samples) else array_namespace(whitened.samples).fft
+    spectrum = fft.rfft(whitened.samples)
     planes = []
     for q in plane_qs(qrange):
         top = min(frange[1], whitened.f_high, highest_frequency(q, whitened.rate))
@@ -59,12 +61,23 @@ def _transform_rows(spectrum: Array, group: RowGroup, edge_fraction: float) -> t
     windowed = xp.reshape(xp.take(spectrum, bins), group.bins.shape)
     windowed *= xp.asarray(group.windows, device=where)
     # The rows are not centred on zero frequency first: that would change only their phase.
-    energy = xp.abs(_fft_module(spectrum).ifft(windowed, n=group.tiles, norm="forward"))
+    energy = xp.abs(inverse_fft_rows(windowed, group.tiles))
     energy *= energy
     skip = int(edge_fraction * group.tiles)
     median = _row_medians(energy[:, skip : group.tiles - skip])
     energy /= xp.clip(median, min=1e-12)[:, None]
     return energy, median / math.log(2)
+
+
+def inverse_fft_rows(spectra: Array, length: int) -> Array:
+    """Unscaled inverse FFT of each row, padded with zeros to `length`."""
+    if not is_numpy_array(spectra):
+        return array_namespace(spectra).fft.ifft(spectra, n=length, norm="forward")
+    # SciPy transforms four rows in the time of one, but takes any left over singly.
+    rows, width = spectra.shape
+    padded = np.zeros((rows + -rows % 4 * (rows > 1), length), dtype=spectra.dtype)
+    padded[:rows, :width] = spectra
+    return cpu_fft.ifft(padded, norm="forward", overwrite_x=True)[:rows]
 
 
 def _row_medians(energy: Array) -> Array:
@@ -73,7 +86,3 @@ def _row_medians(energy: Array) -> Array:
     # Partitioning is several times faster than sorting, but the array API standard lacks it.
     ordered = xp.partition(energy, half, axis=1) if hasattr(xp, "partition") else xp.sort(energy, axis=1)
     return (xp.max(ordered[:, :half], axis=1) + ordered[:, half]) / 2
-
-
-def _fft_module(array: Array) -> Any:
-    return cpu_fft if is_numpy_array(array) else array_namespace(array).fft

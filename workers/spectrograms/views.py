@@ -10,7 +10,7 @@ from workers.spectrograms.qtransform import SNR_SQUARED_PER_ENERGY, QPlane, QSca
 from workers.spectrograms.settings import ENERGY_CLIP, VIEW_FRANGE, WINDOW_SECONDS, ViewSettings
 from workers.spectrograms.tiling import Plane
 
-_PEAK_CELL = 1 / 32  # s; peaks are looked for on a grid at least this fine, or on the tiles themselves
+_LEAST_PEAK = 9.0  # noise alone puts tiles above this energy in any picture; looking only at those is quick
 
 
 @dataclass(frozen=True)
@@ -42,10 +42,9 @@ def render_views(
     middles = np.atleast_1d(np.asarray(centres, dtype=np.float64))
     spans = np.append(middles[:, None] + [-duration / 2, duration / 2], [[0, scan.duration]], axis=0)
     spans = np.clip(spans, scan.edge, scan.duration - scan.edge)
-    # (plane, energy | time | frequency, span); the last span is the whole chunk
-    peaks = np.array([_loudest_tiles(plane, spans, scan.duration) for plane in scan.planes])
-    loudest = peaks[:, 0].argmax(axis=0)
-    shown = loudest[:-1] if settings.q_per == "view" else np.full(middles.size, loudest[-1])
+    peaks = _loudest_tiles(scan, spans)  # the last span is the whole chunk
+    peak_energy, peak_time, peak_frequency, loudest = peaks[:-1].T
+    shown = (loudest if settings.q_per == "view" else np.full(middles.size, peaks[-1, 3])).astype(int)
 
     energy = np.empty((middles.size, settings.rows, settings.columns), dtype=np.float32)
     times = middles[:, None] + column_offsets(settings.columns, duration)
@@ -56,31 +55,27 @@ def render_views(
         )
     energy *= ((times >= 0) & (times < scan.duration))[:, None, :]
 
-    peak_energy, peak_time, peak_frequency = peaks[loudest[:-1], :, np.arange(middles.size)].T
     qs = np.array([plane.tiling.q for plane in scan.planes])
     return Views(energy, qs[shown], np.sqrt(SNR_SQUARED_PER_ENERGY * peak_energy), peak_time, peak_frequency)
 
 
-def _loudest_tiles(plane: QPlane, spans: NDArray[np.float64], seconds: float) -> NDArray[np.float64]:
-    """Energy, time and frequency of the loudest tile in each span, among the rows that pictures show."""
-    best = np.zeros((3, len(spans)))
-    each = np.arange(len(spans))
-    for group, energy in zip(plane.tiling.groups, plane.energies, strict=True):
-        frequencies = plane.tiling.frequencies[group.rows]
-        energy = energy[: np.searchsorted(frequencies, VIEW_FRANGE[1])]
-        if not energy.size:
-            break
-        step = seconds / group.tiles
-        cell = 2 ** max(0, int(np.log2(_PEAK_CELL / step)))
-        by_tile = energy.max(axis=0).reshape(-1, cell)
-        starts = np.arange(len(by_tile)) * (cell * step)
-        inside = (starts >= spans[:, :1]) & (starts < spans[:, 1:])
-        by_cell = np.where(inside, by_tile.max(axis=1), 0)
-        cells = by_cell.argmax(axis=1)
-        tiles = cells * cell + by_tile[cells].argmax(axis=1)
-        found = np.array([by_cell[each, cells], tiles * step, frequencies[energy[:, tiles].argmax(axis=0)]])
-        best = np.where(found[0] > best[0], found, best)
-    return best
+def _loudest_tiles(scan: QScan, spans: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rows of energy, time, frequency and plane: the loudest tile that a picture of each span would show."""
+    found = []
+    for index, plane in enumerate(scan.planes):
+        for group, energy in zip(plane.tiling.groups, plane.energies, strict=True):
+            frequencies = plane.tiling.frequencies[group.rows]
+            loud = np.flatnonzero(energy[: np.searchsorted(frequencies, VIEW_FRANGE[1])] > _LEAST_PEAK)
+            rows, tiles = np.divmod(loud, group.tiles)
+            times = tiles * (scan.duration / group.tiles)
+            found.append([energy.ravel()[loud], times, frequencies[rows], np.full(loud.size, index)])
+    loud_tiles = np.concatenate(found, axis=1)
+    by_time = np.argsort(loud_tiles[1])
+    peaks = np.array([(0, span.mean(), VIEW_FRANGE[0], 0) for span in spans])
+    for peak, (first, last) in zip(peaks, np.searchsorted(loud_tiles[1, by_time], spans), strict=True):
+        if (inside := by_time[first:last]).size:
+            peak[:] = loud_tiles[:, inside[loud_tiles[0, inside].argmax()]]
+    return peaks
 
 
 def _draw(

@@ -32,7 +32,9 @@ def test_every_tile_agrees_with_gwpy(seconds, rate):
 
 
 def test_every_tile_agrees_with_gwpy_on_real_strain(shared_data):
-    strain = TimeSeries.read(shared_data / "strain/gwosc/H-H1_LOSC_4_V2-1126259446-32.hdf5", format="hdf5.gwosc")
+    strain = TimeSeries.read(
+        shared_data / "strain/gwosc/H-H1_LOSC_4_V2-1126259446-32.hdf5", format="hdf5.gwosc"
+    )
     assert_agrees_with_gwpy(whiten(strain.value, 4096))
 
 

@@ -32,7 +32,9 @@ def test_rows_above_the_data_are_blank():
 
 
 def test_q_is_chosen_by_view_or_by_chunk():
-    strain = white_noise(32, 2048) + pulse(32, 2048, time=8, snr=100, q=5) + pulse(32, 2048, time=20, snr=15, q=50)
+    strain = (
+        white_noise(32, 2048) + pulse(32, 2048, time=8, snr=100, q=5) + pulse(32, 2048, time=20, snr=15, q=50)
+    )
     scan = q_transform(whiten(strain, 2048))
     assert render_views(scan, [8, 20], SETTINGS).q.round().tolist() == [6, 45]
     assert render_views(scan, [8, 20], PAPER_VIEWS).q.round().tolist() == [6, 6]
