@@ -197,7 +197,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('ifo', models.CharField(max_length=2)),
                 ('time', models.FloatField(help_text='GPS; empty for a slid pair of a closed box', null=True)),
-                ('snr', models.FloatField(verbose_name='SNR')),
+                ('snr', models.FloatField(help_text='Empty where this detector has no trigger', null=True, verbose_name='SNR')),
                 ('hrss', models.FloatField(null=True)),
                 ('glitch_class', models.CharField(max_length=100)),
                 ('probabilities', models.JSONField(help_text='By class, leaving out those under 1e-4')),
@@ -214,6 +214,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['ifo'],
+                'indexes': [models.Index(fields=['glitch_class', 'candidate'], name='by_class')],
                 'constraints': [models.UniqueConstraint(fields=('candidate', 'ifo'), name='one_observation')],
             },
         ),
@@ -243,7 +244,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name='candidate',
+            index=models.Index(fields=['campaign', '-rank'], name='campaign_by_rank'),
+        ),
+        migrations.AddIndex(
+            model_name='candidate',
             index=models.Index(fields=['campaign', '-snr'], name='campaign_by_snr'),
+        ),
+        migrations.AddIndex(
+            model_name='candidate',
+            index=models.Index(fields=['campaign', 'frequency'], name='campaign_by_frequency'),
         ),
         migrations.AddIndex(
             model_name='candidate',

@@ -85,7 +85,9 @@ class Candidate(models.Model):
             models.Index(fields=["kind", "-rank", "time", "id"], name="best_first"),
             models.Index(fields=["campaign", "time"], name="campaign_by_time"),
             models.Index(fields=["campaign", "far"], name="campaign_by_far"),
+            models.Index(fields=["campaign", "-rank"], name="campaign_by_rank"),
             models.Index(fields=["campaign", "-snr"], name="campaign_by_snr"),
+            models.Index(fields=["campaign", "frequency"], name="campaign_by_frequency"),
             models.Index(fields=["campaign", "known_event"], name="known", condition=~Q(known_event="")),
         ]
 
@@ -107,7 +109,7 @@ class Observation(models.Model):
     candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="observations", db_index=False)
     ifo = models.CharField(max_length=2)
     time = models.FloatField(null=True, help_text="GPS; empty for a slid pair of a closed box")
-    snr = models.FloatField("SNR")
+    snr = models.FloatField("SNR", null=True, help_text="Empty where this detector has no trigger")
     hrss = models.FloatField(null=True)
     glitch_class = models.CharField(max_length=100)
     probabilities = models.JSONField(help_text="By class, leaving out those under 1e-4")
@@ -124,6 +126,7 @@ class Observation(models.Model):
     class Meta:
         ordering = ["ifo"]
         constraints = [models.UniqueConstraint(fields=["candidate", "ifo"], name="one_observation")]
+        indexes = [models.Index(fields=["glitch_class", "candidate"], name="by_class")]
 
     def __str__(self) -> str:
         return f"{self.candidate_id} in {self.ifo}"
