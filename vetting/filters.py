@@ -3,7 +3,8 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Exists, OuterRef, QuerySet
+from django.core.validators import MaxValueValidator
+from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
@@ -42,6 +43,9 @@ class FloatFilter(filters.NumberFilter):
 
 class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
+
+    def get_max_validator(self) -> MaxValueValidator:
+        return MaxValueValidator(BigIntegerField.MAX_BIGINT)
 
 
 @extend_schema_field(OpenApiTypes.STR)

@@ -13,7 +13,7 @@ from django_tables2.data import TableQuerysetData
 from searches import wording
 from searches.glossary import term
 from searches.models import Campaign, Candidate, Observation
-from searches.tables import NUMBER, ONE_LINE, link, two_lines
+from searches.tables import NUMBER, ONE_LINE, badge, link, two_lines
 from searches.templatetags.physics import detectors
 from vetting.reasons import FLAG_LABELS
 from workers.results import Flag
@@ -35,6 +35,11 @@ class AlreadySorted(TableQuerysetData):
 
     def order_by(self, aliases: Any) -> None:
         pass
+
+    def __getitem__(self, page: slice) -> QuerySet:
+        # Skipping earlier pages by their ids alone reads an index instead of every row.
+        rows = Candidate.objects.filter(pk__in=self.data.values("pk")[page])
+        return with_related(rows.order_by(*self.data.query.order_by))
 
 
 def _number(header: str, *, descending: bool = True, **options: Any) -> tables.Column:
@@ -60,11 +65,17 @@ class CandidateTable(tables.Table):
     campaign = tables.Column(attrs={"td": {"class": "name"}})
     flags = tables.Column("Labels", empty_values=(), orderable=False)
 
+    @property
+    def mixes_campaigns(self) -> bool:
+        """If not, the page says once, at its top, what holds for the whole campaign."""
+        return "campaign" not in self.exclude
+
     def render_time(self, record: Candidate) -> SafeString:
         url = reverse("vetting:candidate", args=[record.pk])
-        if record.time is None:
-            return two_lines(link(url, record.pk), "time withheld")
-        return two_lines(link(url, f"{record.time:.3f}"), wording.utc(record.time))
+        name = link(url, record.pk if record.time is None else f"{record.time:.3f}")
+        if self.mixes_campaigns and record.campaign.simulated:
+            name += badge("simulated", "Simulated")
+        return two_lines(name, "time withheld" if record.time is None else wording.utc(record.time))
 
     def render_campaign(self, value: Campaign) -> SafeString:
         url = reverse("vetting:results", args=[value.pk])
@@ -104,10 +115,7 @@ class CandidateTable(tables.Table):
 
     def render_flags(self, record: Candidate) -> SafeString:
         shown = list(badges(record))
-        # A campaign's own pages say these once, at the top.
-        if "campaign" not in self.exclude:
-            if record.campaign.simulated:
-                shown.append(("simulated", "Simulated"))
+        if self.mixes_campaigns:
             if record.campaign.training_overlap and record.far is not None:
                 shown.append(("warning", "Overlaps training"))
             if not record.campaign.is_finished:

@@ -16,7 +16,7 @@ from vetting.reasons import reasons
 from vetting.serializers import DurationSerializer
 from vetting.spectrograms import fitting_duration, spectrograms
 from vetting.summary import search_summary
-from vetting.tables import AlreadySorted, CandidateTable, badges, with_related
+from vetting.tables import AlreadySorted, CandidateTable, badges
 from workers.spectrograms.settings import VIEW_DURATIONS
 
 PER_PAGE = 50
@@ -41,7 +41,7 @@ def candidate_list(request: Request) -> HttpResponse:
     asked = filters.form.cleaned_data
     campaign = find_campaign(request, asked["campaign"]) if asked.get("campaign") else None
     hidden = ["far_exclusive", "distinct_glitches", *(["campaign"] if campaign else ["duration"])]
-    table = CandidateTable(AlreadySorted(with_related(candidates)), exclude=hidden)
+    table = CandidateTable(AlreadySorted(candidates), exclude=hidden)
     context = {
         "campaign": campaign,
         "table": paged(request, table, per_page=PER_PAGE),

@@ -10,7 +10,6 @@ from plotly.colors import hex_to_rgb, sequential
 
 from searches.figures.common import (
     ACCENT,
-    MUTED,
     PALETTE,
     SYMBOLS,
     Figure,
@@ -41,7 +40,7 @@ def training_curves(history: Sequence[Epoch]) -> Figure:
             **{"name": name, "legendgroup": name, "showlegend": not panel, "line": {"color": colour}},
         }
         for measure, panel in (("loss", ""), ("accuracy", "2"))
-        for prefix, name, colour in (("", "Training", MUTED), ("validation_", "Validation", ACCENT))
+        for prefix, name, colour in (("", "Training", PALETTE[1]), ("validation_", "Validation", ACCENT))
     ]
     whole_epochs = {"dtick": max(1, len(epochs) // 5), "tick0": 0}
     return figure(

@@ -42,6 +42,14 @@ def test_results_lead_to_the_hidden_signals_and_their_pictures(client, member):
     assert client.get(f"{opened[0]}spectrograms/?duration=3").status_code == 400
 
 
+def test_a_candidate_whose_strain_has_gone_says_so(client, member, monkeypatch):
+    filled_campaign(member, 1)
+    monkeypatch.setattr("vetting.spectrograms.candidate_snippet", lambda *_: None)
+    pk = Candidate.objects.get().pk
+    assert "no longer" in client.get(f"/candidates/{pk}/spectrograms/").json()["unavailable"]
+    assert set(client.get(f"/api/v1/candidates/{pk}/spectrograms/").json()["detectors"].values()) == {None}
+
+
 def test_three_detectors_count_their_shared_time_once(client, member):
     campaign = searched(
         member, simulation={**SIMULATION, "ifos": ["H1", "L1", "V1"], "duration": 32, "signals": 1}

@@ -35,6 +35,11 @@ def _by_detector(counts: Sequence[GlitchCount]) -> dict[str, list[GlitchCount]]:
     return grouped
 
 
+def _slots(bars: int) -> dict[str, Any]:
+    """An axis range in which one or two bars do not fill the figure."""
+    return {"range": [-0.5, max(bars, 4) - 0.5]}
+
+
 def class_figure(counts: Sequence[GlitchCount], *, simulated: bool = False) -> Figure:
     """Each detector's transients an hour, by class."""
     names = _commonest_first(counts)
@@ -55,7 +60,8 @@ def class_figure(counts: Sequence[GlitchCount], *, simulated: bool = False) -> F
         traces,
         simulated=simulated,
         showlegend=True,
-        xaxis={"type": "category", "dtick": 1, "tickangle": -45, "tickfont": {"size": 11}},
+        xaxis={"type": "category", "dtick": 1, "tickangle": -45, "tickfont": {"size": 11}}
+        | _slots(len(names)),
         yaxis=axis("Transients an hour"),
     )
 
@@ -109,6 +115,7 @@ def time_figure(counts: Sequence[GlitchCount], *, simulated: bool = False) -> Fi
             tickvals=[index // size for index in ticks],
             ticktext=[f"{wording.utc(starts[index])[:16]}<br>{starts[index]}" for index in ticks],
             tickfont={"size": 10},
+            **_slots(max(bin_of.values()) + 1),
         ),
         **axes,
     ) | {"narrow": {"height": 260 + 100 * len(detectors)}}

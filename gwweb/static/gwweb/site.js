@@ -67,6 +67,10 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
+document.addEventListener("htmx:afterSwap", ({ target }) => {
+  if (target.matches(".outcome")) target.scrollIntoView({ block: "nearest" });
+});
+
 function reportFailure({ target, detail: { xhr } }) {
   const outcome = target.querySelector(".outcome");
   if (!outcome) return;
