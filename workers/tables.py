@@ -15,6 +15,8 @@ MAX_CHARACTERS = 2**28
 MAX_TITLE_ROWS = 50
 
 _MISSING = {"", "-", "--", "—", "na", "n/a", "nan", "null", "none"}
+# A spreadsheet's error value, such as #REF!, is a damaged cell and must not hide its row.
+COMMENT = re.compile(r'\s*(?:$|"?%|"?#(?!N/A|NAME\?|[A-Z/0]+!))')
 _EXPONENT = re.compile(r"\d[.,](\d{1,8})[eE]\+?0?([89])")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,. '\u00a0\u202f])\d{3}(?:(?P=mark)\d{3})+(?:[.,]\d+)?")
 
@@ -77,9 +79,11 @@ def split_rows(text: str, *, commented_header: bool = False) -> Iterator[tuple[i
         raise InputError("the table is not plain text; save it as CSV in UTF-8")
     lines = text.removeprefix("\ufeff").splitlines()
     separator = _separator(lines)
-    first = next((index for index, line in enumerate(lines) if line.strip()[:1] not in "#%"), len(lines))
-    above = [line.lstrip("#% ") if commented_header else "" for line in lines[:first]]
-    body = ("" if line.lstrip(' "')[:1] in "#%" else line for line in lines[first:])
+    first = next((index for index, line in enumerate(lines) if not COMMENT.match(line)), len(lines))
+    above = [
+        line.lstrip("#% ") if commented_header and line.count('"') % 2 == 0 else "" for line in lines[:first]
+    ]
+    body = ("" if COMMENT.match(line) else line for line in lines[first:])
     cleaned = (line.strip() if separator == " " else line for part in (above, body) for line in part)
     if separator == " ":
         cleaned = (line.replace("\t", " ") for line in cleaned)
@@ -95,7 +99,7 @@ def split_rows(text: str, *, commented_header: bool = False) -> Iterator[tuple[i
 
 def _separator(lines: list[str]) -> str:
     """The first separator that most rows hold. The comma comes last, since it may be a decimal mark."""
-    rows = (line for line in lines if line.strip()[:1] not in "#%")
+    rows = (line for line in lines if not COMMENT.match(line))
     sample = [
         re.sub(r'"[^"]*"', "", line[:10_000].partition(" #")[0]).strip(" ") for line in islice(rows, 200)
     ]

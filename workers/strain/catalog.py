@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workers.errors import InputError
+from workers.strain.spec import EARLIEST_GPS
 from workers.tables import Row, labelled_rows, read_table, split_rows, to_number
 
 MAX_ROWS = 100_000
@@ -21,7 +22,6 @@ _COLUMNS = {
     "redshift": ("redshift", "z"),
 }
 _SAME_EVENT_SECONDS = 2.0
-_EARLIEST_GPS = 5e8
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,9 @@ def read_event_table(text: str) -> list[KnownEvent]:
         if count >= MAX_ROWS:
             raise InputError(f"the table has over {MAX_ROWS:,} rows")
         if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-            raise InputError(f"line {row.line}: an event needs a name of 1 to {MAX_NAME_LENGTH} characters")
+            raise InputError(
+                f"line {row.line}: an event needs a name of 1 to {MAX_NAME_LENGTH} printable characters"
+            )
         by_name[name].append(row)
     if not by_name:
         raise InputError("the table has headings but no events")
@@ -51,7 +53,7 @@ def read_event_table(text: str) -> list[KnownEvent]:
 def _rows(text: str) -> Iterator[Row]:
     """Two columns need no headings, since the time is the one that is a GPS time."""
     _, first = next(split_rows(text), (0, []))
-    times = [(to_number(cell) or 0) > _EARLIEST_GPS for cell in first]
+    times = [(to_number(cell) or 0) > EARLIEST_GPS for cell in first]
     if times in ([False, True], [True, False]):
         columns = ["time" if is_time else "name" for is_time in times]
         return labelled_rows(

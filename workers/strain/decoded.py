@@ -3,7 +3,7 @@
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from functools import lru_cache
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from workers.errors import InputError
 
-Decoder = Callable[[Path, str], Iterator[NDArray[np.float64]]]
+Blocks = Generator[NDArray[np.float64], None, None]
+Decoder = Callable[[Path, str], Blocks]
 
 _KEPT_FILES = 9  # a job's own file and its two neighbours, for three detectors
 
@@ -24,7 +25,7 @@ class CutShort(InputError):
 class DecodedSamples:
     """As much of a series as could be decoded, and the cause if that is not all of it."""
 
-    def __init__(self, blocks: Iterator[NDArray[np.float64]]) -> None:
+    def __init__(self, blocks: Blocks) -> None:
         self._store = tempfile.TemporaryFile()  # noqa: SIM115 (closed with this object)
         weakref.finalize(self, self._store.close)
         self.count = 0
@@ -37,6 +38,8 @@ class DecodedSamples:
             self.damage = str(error)
         except InputError as error:
             self.count, self.damage = 0, str(error)
+        finally:
+            blocks.close()
         self._store.flush()
 
     def read(self, first: int, last: int) -> NDArray[np.floating]:

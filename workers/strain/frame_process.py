@@ -16,26 +16,22 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import lal
 import lalframe
 import numpy as np
 from numpy.typing import NDArray
 
 from workers.errors import InputError
+from workers.strain.names import parse_name
 from workers.strain.series import MAX_DECODED_SAMPLES, Series, channel_ifo, choose_channels, failed_flags
 from workers.strain.spans import as_tuples, union
 from workers.strain.spec import USUAL_FLAGS, Span
 
-MAX_SECONDS = 120
+MAX_CPU_SECONDS = 120
 MAX_MEMORY_BYTES = 4 * 2**30
 
 _BLOCK_SAMPLES = 2**18
-_TYPES = {
-    lal.D_TYPE_CODE: "REAL8",
-    lal.S_TYPE_CODE: "REAL4",
-    lal.I4_TYPE_CODE: "INT4",
-    lal.U4_TYPE_CODE: "UINT4",
-}
+_TYPES = ("REAL8", "REAL4", "INT4", "UINT4")
+_LONG_SAMPLES = 2**21
 _MASK_CHANNEL = re.compile(r"(?:LOSC|GWOSC).*(DQ|INJ)MASK$")
 # Where a frame has lost the names of its bits: every release since O1 begins with these.
 _USUAL_BITS = {
@@ -45,25 +41,26 @@ _USUAL_BITS = {
 
 
 class _FrameFile:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, name: str) -> None:
         # The library would split a real path at spaces and expand wildcards in it.
-        self._name = f"/dev/fd/{descriptor}"
-        self._file = lalframe.FrFileOpenURL(self._name)
+        source = f"/dev/fd/{descriptor}"
+        self._file = lalframe.FrFileOpenURL(source)
+        self._raw = lalframe.FrameUFrFileOpen(source, "r")
+        self._contents = lalframe.FrameUFrTOCRead(self._raw)
         self._frames = lalframe.FrFileQueryNFrame(self._file)
+        self._named_extent = self._extent_by_name(name, os.fstat(descriptor).st_size)
 
     def series(self, hint: str | None) -> list[Series]:
-        raw = lalframe.FrameUFrFileOpen(self._name, "r")
-        contents = lalframe.FrameUFrTOCRead(raw)
         names = [
-            getattr(lalframe, f"FrameUFrTOCQuery{kind}Name")(contents, index)
+            getattr(lalframe, f"FrameUFrTOCQuery{kind}Name")(self._contents, index)
             for kind in ("Proc", "Sim", "Adc")
-            for index in range(getattr(lalframe, f"FrameUFrTOCQuery{kind}N")(contents))
+            for index in range(getattr(lalframe, f"FrameUFrTOCQuery{kind}N")(self._contents))
         ]
         masks = {name: match[1] for name in names if (match := _MASK_CHANNEL.search(name))}
         found = []
         for channel in choose_channels([name for name in names if name not in masks], hint):
             ifo = channel_ifo(channel)
-            start, spacing, count = self._extent(channel, 0)
+            start, spacing, count = self._named_extent or self._extent(channel, 0)
             if self._frames > 1:
                 last_start, _, last_count = self._extent(channel, self._frames - 1)
                 count = round((last_start - start) / spacing) + last_count
@@ -72,7 +69,9 @@ class _FrameFile:
             failed: dict[str, tuple[Span, ...]] = {}
             for mask, kind in masks.items():
                 if channel_ifo(mask) == ifo:
-                    unit = lalframe.FrameUFrChanVectorQueryUnitY(lalframe.FrameUFrChanRead(raw, mask, 0))
+                    unit = lalframe.FrameUFrChanVectorQueryUnitY(
+                        lalframe.FrameUFrChanRead(self._raw, mask, 0)
+                    )
                     named = {int(bit): name for bit, name in re.findall(r"(\d+):(\w+)", unit or "")}
                     bits = [named.get(bit, "") for bit in range(32)] if named else _USUAL_BITS[kind]
                     failed |= self._failed(mask, bits)
@@ -88,6 +87,8 @@ class _FrameFile:
             series = self._read(channel, index)
             if index == 0:
                 start, spacing = series.epoch + 0, series.deltaT
+                if self._named_extent not in (None, (float(start), spacing, series.data.length)):
+                    raise InputError("its samples are not at the rate that its name gives; rename it")
             exact = float(series.epoch - start) / spacing
             gap = round(exact) - position
             if gap < 0 or abs(exact - round(exact)) > 0.01 or series.deltaT != spacing:
@@ -100,10 +101,27 @@ class _FrameFile:
                     yield samples[first : first + _BLOCK_SAMPLES]
 
     def _read(self, channel: str, index: int) -> Any:
-        kind = _TYPES.get(lalframe.FrFileQueryChanType(self._file, channel, index))
-        if kind is None:
-            raise InputError("its channel is not a series of real numbers")
-        return getattr(lalframe, f"FrFileRead{kind}TimeSeries")(self._file, channel, index)
+        for kind in _TYPES:  # asking for the type costs as much as reading
+            try:
+                return getattr(lalframe, f"FrFileRead{kind}TimeSeries")(self._file, channel, index)
+            except RuntimeError as error:
+                if "unknown type" not in str(error):
+                    raise
+        raise InputError("its channel is not a series of real numbers")
+
+    def _extent_by_name(self, name: str, size: int) -> tuple[float, float, int] | None:
+        """The extent of a long file whose size bears out the rate in its name.
+
+        The library tells a rate only after inflating the whole channel, which takes seconds.
+        """
+        rate = parse_name(name).rate
+        if not rate or self._frames != 1:
+            return None
+        count = round(lalframe.FrFileQueryDt(self._file, 0) * rate)
+        if count <= _LONG_SAMPLES or not 0.8 < size / (8 * count) < 1.05:
+            return None
+        start = lalframe.FrameUFrTOCQueryGTimeModf(self._contents, 0)
+        return float(sum(start)), 1 / rate, count
 
     def _extent(self, channel: str, index: int) -> tuple[float, float, int]:
         series = self._read(channel, index)
@@ -130,7 +148,7 @@ def _send(replies: BinaryIO, reply: dict[str, Any], payload: bytes = b"") -> Non
 
 def _answer(replies: BinaryIO, action: str, path: str, channel: str) -> list[dict[str, Any]]:
     with Path(path).open("rb") as file:
-        frames = _FrameFile(file.fileno())
+        frames = _FrameFile(file.fileno(), Path(path).name)
         if action == "inspect":
             return [asdict(series) for series in frames.series(channel)]
         for block in frames.blocks(channel):
@@ -144,9 +162,11 @@ def main() -> None:
     if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    for stop in (signal.SIGINT, signal.SIGTERM):  # the parent may finish its unit first; this ends with it
+        signal.signal(stop, signal.SIG_IGN)
     _send(replies, {"result": []})
     for request in sys.stdin:
-        signal.alarm(MAX_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         try:
             _send(replies, {"result": _answer(replies, **json.loads(request))})
         except InputError as error:
@@ -154,7 +174,6 @@ def main() -> None:
         except (RuntimeError, OSError, ArithmeticError, ValueError, MemoryError):
             _send(replies, {"error": "it is a truncated or damaged frame file"})
             return  # the library's state is no longer to be trusted
-        signal.alarm(0)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,21 @@
 """Strain in frame (GWF) files, read through `frame_process`."""
 
 import atexit
+import errno
 import json
 import os
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from workers.strain.decoded import CutShort, DecodedSamples, decoded
+from workers.strain.decoded import Blocks, CutShort, DecodedSamples, decoded
 from workers.strain.series import Series
 from workers.strain.spans import as_tuples
 
@@ -62,6 +63,8 @@ class _Child:
                 while "samples" in (reply := json.loads(replies.readline() or "{}")):
                     payload = replies.read(8 * reply["samples"])
                     yield np.frombuffer(payload, count=len(payload) // 8)
+                if not reply and self._process.wait() == -signal.SIGKILL:  # no fault of the file's
+                    raise OSError(errno.ENOMEM, "The frame reader was killed, perhaps for lack of memory")
                 if "result" not in reply:
                     raise CutShort(reply.get("error", "it is a damaged frame file"))
             except BaseException:
@@ -72,7 +75,12 @@ class _Child:
 
 _child = _Child()
 os.register_at_fork(after_in_child=_child.forget)
-atexit.register(_child.stop)
+
+
+@atexit.register
+def stop_child() -> None:
+    """End the child process. The next frame file starts another."""
+    _child.stop()
 
 
 def inspect(path: Path, channel: str | None) -> list[Series]:
@@ -87,5 +95,5 @@ def open_samples(path: Path, channel: str) -> DecodedSamples:
     return decoded(_sample_blocks, path, channel)
 
 
-def _sample_blocks(path: Path, channel: str) -> Iterator[NDArray[np.float64]]:
+def _sample_blocks(path: Path, channel: str) -> Blocks:
     return _child.ask("read", path, channel)

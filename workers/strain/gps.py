@@ -37,7 +37,7 @@ def parse_time(text: str) -> float:
     except ValueError:
         gps = _from_date(text)
     if not (math.isfinite(gps) and 0 <= gps <= MAX_GPS):
-        raise InputError(f"{text[:40]!r} is outside the range of GPS times, which begin on 1980-01-06")
+        raise InputError(f"{text[:40]!r} is outside the range of GPS times (1980 to 2047)")
     return gps
 
 

@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workers.errors import InputError
-from workers.strain.series import MAX_EXPANSION, Series, channel_ifo, choose_channels, failed_flags, one_line
+from workers.strain.series import (
+    MAX_EXPANSION,
+    MAX_FLAGS,
+    Series,
+    channel_ifo,
+    choose_channels,
+    failed_flags,
+    one_line,
+)
 from workers.strain.spec import Span
 
 SIGNATURE = b"\x89HDF\r\n\x1a\n"
@@ -111,8 +119,8 @@ def _metadata(file: h5py.File, name: str) -> NDArray[Any] | None:
     dataset = _dataset(file, name)
     if dataset is None:
         return None
-    if dataset.nbytes > MAX_METADATA_BYTES:
-        raise InputError(f"{name} is over {MAX_METADATA_BYTES >> 20} MB")
+    if dataset.nbytes > MAX_METADATA_BYTES or (dataset.dtype.hasobject and dataset.size > MAX_FLAGS):
+        raise InputError(f"{name} is far larger than in any GWOSC file")
     return np.ravel(dataset[()])
 
 
@@ -150,7 +158,7 @@ def _gwosc_series(file: h5py.File, strain: h5py.Dataset) -> Series:
             raise InputError(f"{mask_name} cannot be read without {names_name} and a start time")
         if rate and abs(len(mask) - len(strain) / rate) >= 1:
             raise InputError(f"{mask_name} covers {len(mask)} s, but the strain {len(strain) / rate:g} s")
-        failed |= failed_flags([_text(name) for name in names[:64]], mask, int(start))
+        failed |= failed_flags([_text(name) for name in names[:MAX_FLAGS]], mask, int(start))
     detector = _metadata(file, "meta/Detector")
     ifo = _text(detector[0]).strip().upper() if detector is not None and detector.size else None
     return Series(_GWOSC_STRAIN, len(strain), ifo or None, start, rate, failed)

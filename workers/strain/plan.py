@@ -105,7 +105,8 @@ def _supplied(source: FileSpec | SimulatedSpec) -> dict[str, _Detector]:
     if isinstance(source, SimulatedSpec):
         return {ifo: _Detector(ifo, union([(source.start, source.end)])) for ifo in source.ifos}
     spans = defaultdict(list)
-    for part in (*source.files, *source.left_out):
+    parts: list[StrainFile | Skip] = [*source.files, *source.left_out]
+    for part in parts:
         spans[part.ifo].append((part.start, part.end))
     return {ifo: _Detector(ifo, union(spans[ifo])) for ifo in spans}
 
@@ -192,7 +193,7 @@ def _skip_left_out(detector: _Detector, left_out: list[Skip], covered: tuple[Spa
 def _jobs(
     source: FileSpec | SimulatedSpec, selection: DataSelection, chosen: list[_Detector]
 ) -> Iterator[ScanJob]:
-    cuts = set()
+    cuts: set[int] = set()
     for detector in chosen:
         for start, end in detector.remaining:
             cuts.update(range(start - start % UNIT_SECONDS, end + UNIT_SECONDS, UNIT_SECONDS))

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -78,12 +78,14 @@ class Reader:
 
     def __init__(self, source: FileSpec | SimulatedSpec, ifo: str) -> None:
         self._source, self._ifo = source, ifo
-        self._files: Sequence[StrainFile] = ()
+        self._files: list[StrainFile] = []
         if isinstance(source, FileSpec):
             self._files = sorted(
                 (file for file in source.files if file.ifo == ifo), key=lambda file: file.start
             )
-        self.rate: int = self._files[0].rate if isinstance(source, FileSpec) else source.rate
+            self.rate = self._files[0].rate
+        else:
+            self.rate = source.rate
         self._open: tuple[StrainFile, Samples] | None = None
         self._last = Seconds(0, np.empty((0, self.rate)), {})
 

@@ -16,6 +16,8 @@ from workers.strain.spec import IFOS, Span
 
 MAX_DECODED_SAMPLES = 2**27  # of a frame or text file: twice 4096 s at 16384 Hz
 MAX_EXPANSION = 50  # real strain hardly compresses: 1.1 times as binary, 2.5 times as text
+MAX_FLAGS = 63
+MAX_FLAG_CHANGES = 200_000
 
 _IFO = re.compile(rf"(?<![A-Z0-9])({'|'.join(IFOS)})(?![A-Z0-9])", re.IGNORECASE)
 _STRAIN_CHANNEL = re.compile("strain|hrec|hoft", re.IGNORECASE)
@@ -93,9 +95,11 @@ def choose_channels(channels: Collection[str], hint: str | None) -> list[str]:
 def failed_flags(names: Sequence[str], mask: NDArray[np.integer], start: int) -> dict[str, tuple[Span, ...]]:
     """Where each named bit of a 1 Hz GWOSC mask is clear. A set bit means good."""
     bits = mask.astype(np.int64)
+    if np.bitwise_count(bits[1:] ^ bits[:-1]).sum() > MAX_FLAG_CHANGES:
+        raise InputError(f"its quality flags change over {MAX_FLAG_CHANGES:,} times")
     common = int(np.bitwise_and.reduce(bits))
     return {
         name.strip().upper(): () if common >> bit & 1 else spans_where(bits >> bit & 1 == 0, start)
-        for bit, name in enumerate(names[:63])
+        for bit, name in enumerate(names[:MAX_FLAGS])
         if name
     }

@@ -29,4 +29,4 @@ def clip(spans: Sequence[Span], start: int, end: int) -> tuple[Span, ...]:
 def spans_where(mask: NDArray[np.bool_], start: int) -> tuple[Span, ...]:
     """Where a 1 Hz series that begins at GPS `start` is true."""
     changes = np.flatnonzero(np.diff(mask, prepend=False, append=False)) + start
-    return as_tuples(changes.reshape(-1, 2).tolist())
+    return tuple(zip(changes[::2].tolist(), changes[1::2].tolist(), strict=True))

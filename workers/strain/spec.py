@@ -14,7 +14,8 @@ UNIT_SECONDS = 4096  # jobs lie within the cells of this GPS grid
 CHUNK_SECONDS = 64
 MIN_STRETCH_SECONDS = 7
 EDGE_SECONDS = 1  # lost to the whitening filter at each true end of a stretch
-MAX_GPS = 4_000_000_000
+EARLIEST_GPS = 500_000_000  # 1995; tells a time of real data from other numbers
+MAX_GPS = 2**31 - 1  # as far as LAL counts
 # The first bits of GWOSC's quality mask in every release since O1.
 USUAL_FLAGS = ("DATA", "CBC_CAT1", "CBC_CAT2", "CBC_CAT3", "BURST_CAT1", "BURST_CAT2", "BURST_CAT3")
 

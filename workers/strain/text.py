@@ -3,7 +3,7 @@
 import gzip
 import re
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass
 from itertools import chain
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workers.errors import InputError
-from workers.strain.decoded import CutShort, DecodedSamples, decoded
+from workers.strain.decoded import Blocks, CutShort, DecodedSamples, decoded
 from workers.strain.series import MAX_DECODED_SAMPLES, MAX_EXPANSION, NotStrain, Series, named_ifo, one_line
 from workers.strain.spec import RATES
 
@@ -123,7 +123,7 @@ def _parse(lines: list[str], columns: int, *, first_line: int) -> NDArray[np.flo
         raise CutShort(_FOREIGN) from error
 
 
-def _sample_blocks(path: Path, channel: str) -> Iterator[NDArray[np.float64]]:
+def _sample_blocks(path: Path, channel: str) -> Blocks:
     blocks = _line_blocks(path)
     first = next(blocks, [])
     layout = _layout(first)

@@ -4,8 +4,8 @@ import re
 
 from workers.errors import InputError
 from workers.strain.spans import union
-from workers.strain.spec import IFOS
-from workers.tables import MAX_TITLE_ROWS, Row, find_columns, split_rows, to_number
+from workers.strain.spec import EARLIEST_GPS, IFOS
+from workers.tables import COMMENT, MAX_TITLE_ROWS, Row, find_columns, split_rows, to_number
 
 MAX_SEGMENTS = 1_000_000
 
@@ -57,7 +57,7 @@ def read_segment_list(text: str) -> list[tuple[float, float]]:
 
 def _without_remark(cells: list[str]) -> list[str]:
     for index, cell in enumerate(cells):
-        if "#" in cell:
+        if "#" in cell and COMMENT.match(cell, cell.index("#")):
             before = cell.partition("#")[0].strip()
             return cells[:index] + ([before] if before else [])
     return cells
@@ -71,7 +71,7 @@ def _holds_times(cells: list[str]) -> bool:
 
 def _by_position(line: int, cells: list[str]) -> Row:
     # Lines typed by hand may use another separator than most, and may carry a label or a remark.
-    words = []
+    words: list[str] = []
     for cell in cells:
         words += [cell] if len(cells) > 1 and to_number(cell) else re.split(r"[\s,;()\[\]]+", cell)
     numbers = []
@@ -100,6 +100,8 @@ def _segment(row: Row) -> tuple[float, float]:
     end = row.gps("end") if "end" in row.cells else start + row.number("duration")
     if end < start:
         raise InputError(f"line {row.line}: the end, {end:.15g}, is before the start, {start:.15g}")
+    if 0 < start <= MAX_SEGMENTS < EARLIEST_GPS < end:
+        raise InputError(f"line {row.line}: the start, {start:.15g}, is an index, not a GPS time")
     if duration is not None and abs(end - start - duration) > _DURATION_TOLERANCE:
         raise InputError(f"line {row.line}: the duration, {duration:.15g}, is not the end minus the start")
     return start, end

@@ -255,6 +255,13 @@ def test_compression_bombs(tmp_path):
     assert "not an HDF5" in refusal(tmp_path / "L1.txt.gz", start=T, rate=4096)
 
 
+def test_a_mask_that_never_settles(tmp_path):
+    path = write_gwosc_hdf5(tmp_path, "H1", T, samples=np.ones(100_000), rate=1)
+    with h5py.File(path, "a") as file:
+        file["quality/simple/DQmask"][:] = np.arange(100_000) % 2 * 127
+    assert "flags change over 200,000 times" in refusal(path)
+
+
 def test_a_folder_keeps_its_good_files_and_passes_over_the_rest(tmp_path):
     good = write_gwosc_hdf5(tmp_path / "deep" / "er", "H1", T, 8)
     (tmp_path / gwosc_name("H1", T + 8, 8)).write_bytes(good.read_bytes()[:5000])

@@ -1,3 +1,5 @@
+import signal
+
 import lal
 import lalframe
 import numpy as np
@@ -8,6 +10,7 @@ from workers.errors import InputError
 from workers.strain import frames
 from workers.strain.excerpts import read_strain
 from workers.strain.files import find_strain
+from workers.strain.reading import Reader
 
 T = 1_200_000_000
 KINDS = {"float64": "REAL8", "float32": "REAL4", "int32": "INT4"}
@@ -68,16 +71,32 @@ def test_a_truncated_frame_gives_one_line_and_no_other_output(frame, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_crash_of_the_library_costs_one_file(frame, tmp_path):
+@pytest.mark.parametrize(
+    ("death", "error", "cause"),
+    [(signal.SIGSEGV, InputError, "damaged frame file"), (signal.SIGKILL, OSError, "was killed")],
+)
+def test_a_crash_of_the_library_costs_one_file(frame, tmp_path, death, error, cause):
     samples = white_noise("H1", T, 256)
     blocks = frames._child.ask(
         "read", write_frames(tmp_path / "long.gwf", {T: {"H1:X": samples}}, 256), "H1:X"
     )
     next(blocks)
-    frames._child._process.kill()
-    with pytest.raises(InputError, match="damaged frame file"):
+    frames._child._process.send_signal(death)
+    with pytest.raises(error, match=cause):
         list(blocks)
     assert find_strain([frame])[0].files[0].end == T + 8
+
+
+def test_the_name_of_a_long_frame_never_gives_samples_a_wrong_rate(tmp_path):
+    samples = white_noise("H1", T, 130, 16384)
+    path = write_frames(tmp_path / "H1_16KHZ.gwf", {T: {"H1:X": samples}}, 130)
+    spec, _ = find_strain([path])
+    np.testing.assert_array_equal(read_strain(spec, "H1", T + 129, T + 130)[0], samples[-16384:])
+    assert find_strain([path.rename(tmp_path / "H1_4KHZ.gwf")])[0].files[0].rate == 16384
+    # Twice the rate in single precision has the very size that the name suggests.
+    write_frames(path, {T: {"H1:X": np.tile(samples, 2).astype(np.float32)}}, 130)
+    with Reader.of_file(find_strain([path])[0].files[0]) as reader:
+        assert "not at the rate that its name gives" in reader.read(T, T + 1).unreadable[T]
 
 
 def test_a_frame_is_decoded_once(frame, monkeypatch):

@@ -46,6 +46,8 @@ def test_a_list_with_headings_alone_is_empty(text):
         (f"{A} nan", "line 1 is not a segment"),
         (f"# start end\n{A} 10", "line 2: the end, 10, is before the start"),
         (f"{A} {B} 100", "the duration, 100, is not the end minus the start"),
+        (f"{A},{B}\n#REF!,{D}", "line 2 is not a segment"),
+        (f"1,,{B}", "is an index"),
         ("1.12626E+09,1.12626E+09", "lost digits"),
         (f"H1 {A} {B}\nL1 {C} {D}", "mixes H1 and L1"),
         (f"{A} {B}".encode("utf-16").decode(errors="replace"), "not plain text"),
