@@ -30,7 +30,7 @@ def gwweb() -> None:
 
 def main() -> NoReturn:
     # Importing TensorFlow makes a million objects that never die. Collecting among them, on the way in
-    # and at exit, would take a quarter of a short search.
+    # and at exit, would take a third of a short search.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from gwweb.home import home_folder, stored_secret_key
 
@@ -20,6 +21,14 @@ GWWEB_LEASE_SECONDS = env.float("GWWEB_LEASE_SECONDS", 300)
 GWWEB_RETRY_SECONDS = env.float("GWWEB_RETRY_SECONDS", 2)
 # The public address, where a proxy stands in front of the site.
 GWWEB_URL = env.str("GWWEB_URL", "").rstrip("/")
+
+for _name, _schemes in {
+    "GWWEB_URL": ("https://", "http://"),
+    "DATABASE_URL": ("postgres://", "postgresql://", "sqlite://"),
+    "CELERY_BROKER_URL": ("redis://", "rediss://", "redis+socket://", "amqp://", "amqps://", "filesystem://"),
+}.items():
+    if (_url := env.str(_name, "")) and not _url.startswith(_schemes):
+        raise ImproperlyConfigured(f"{_name} must begin with one of {' '.join(_schemes)}")
 
 SECRET_KEY = env.str("GWWEB_SECRET_KEY", "") or stored_secret_key(GWWEB_HOME)
 DEBUG = env.bool("GWWEB_DEBUG", False)

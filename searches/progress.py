@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, Sum
 from searches.models import Campaign, Stage, Unit
 
 # Each stage's usual share of a search's time.
-SHARES = {Stage.SCAN: 0.75, Stage.FIT: 0.02, Stage.RANK: 0.21, Stage.FINISH: 0.02, Stage.TRAIN: 1.0}
+SHARES = {Stage.SCAN: 0.97, Stage.FIT: 0.005, Stage.RANK: 0.02, Stage.FINISH: 0.005, Stage.TRAIN: 1.0}
 LISTED_FAILURES = 20
 
 

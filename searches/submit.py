@@ -11,7 +11,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import transaction
-from workers.strain.vetoes import read_segment_list
 
 from gwweb.accounts.models import User
 from searches import storage
@@ -27,6 +26,7 @@ from searches.waking import wake_after_commit
 from workers.errors import InputError
 from workers.networks.settings import TrainingSettings
 from workers.strain.spec import FileSpec, Plan
+from workers.strain.vetoes import read_segment_list
 
 LISTED_PROBLEMS = 200
 
@@ -104,6 +104,7 @@ def _planned_search(owner: User, asked: SearchOptions, uploads: list[str], *, tr
         )
         for index, job in enumerate(sorted(plan.jobs, key=lambda job: job.start))
     ]
+    campaign.problems += _idle_vetoes(campaign, veto_lists)
     skipped = [Span.of_skip(skip, Span.Status.SKIPPED) for skip in plan.skips]
     _create(campaign, units, skipped, veto_lists, [Upload(file=name) for name in uploads])
     return campaign
@@ -126,7 +127,7 @@ def rank_again(
         raise PermissionDenied("only its owner can rank a closed box again, since the copy could be opened")
     if not asked.vetoes:
         raise InputError("give a veto list: without a new one the ranking would be the same")
-    same = "source settings bundle_id simulated ifos start end problems training_overlap"
+    same = "source settings bundle_id simulated ifos start end training_overlap"
     child = Campaign(
         name=asked.name or f"{campaign.name[:180]}, ranked again",
         owner=user,
@@ -135,11 +136,13 @@ def rank_again(
         blind=campaign.box_is_closed,
         **{field: getattr(campaign, field) for field in same.split()},
     )
+    veto_lists = _read_vetoes(asked.vetoes)
+    child.problems = campaign.problems + _idle_vetoes(campaign, veto_lists)
     _create(
         child,
         list(campaign.units.filter(stage=Stage.SCAN)),
         list(campaign.spans.filter(status__in=[Span.Status.ANALYSED, Span.Status.SKIPPED])),
-        [*campaign.veto_lists.all(), *_read_vetoes(asked.vetoes)],
+        [*campaign.veto_lists.all(), *veto_lists],
         list(campaign.uploads.all()),
     )
     if not trusted:
@@ -193,6 +196,16 @@ def _read_vetoes(vetoes: Iterable[VetoText]) -> list[VetoList]:
             raise InputError(f"{veto.name}: {error}") from error
         lists.append(VetoList(name=veto.name, ifo=veto.ifo, segments=segments))
     return lists
+
+
+def _idle_vetoes(campaign: Campaign, lists: Iterable[VetoList]) -> list[str]:
+    """A list for the wrong run or detector would otherwise pass for one that was applied."""
+    return [
+        f"{veto.name}: none of its segments meets this search's detectors and times"
+        for veto in lists
+        if veto.ifo not in campaign.ifos
+        or not any(start < campaign.end and end > campaign.start for start, end in veto.segments)
+    ]
 
 
 def _training_overlap(plan: Plan, bundle: ModelBundle) -> float:

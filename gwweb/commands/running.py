@@ -27,7 +27,7 @@ processes_option = click.option(
     type=click.IntRange(1, 256),
     default=1,
     show_default=True,
-    help="Worker processes. Each uses one core and about 1 GB.",
+    help="Worker processes. Each uses one core and up to 2 GB.",
 )
 
 

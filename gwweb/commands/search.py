@@ -80,7 +80,12 @@ def search(
     from searches.submit import submit_search
 
     owner = member(user)
-    campaign = submit_search(owner, {**options, "model": stored_model(options["model"])}, trusted=True)
+    try:
+        campaign = submit_search(owner, {**options, "model": stored_model(options["model"])}, trusted=True)
+    except InputError as error:
+        if "does not say" in str(error):
+            raise InputError(f"{error} (options: --file-ifo, --file-start, --file-rate)") from error
+        raise
     run_and_report(campaign, owner, out, processes=processes)
 
 

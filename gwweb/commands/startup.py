@@ -75,6 +75,8 @@ def django_command(name: str) -> click.Command | None:
     @click.command(name, context_settings={"ignore_unknown_options": True}, add_help_option=False)
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def command(arguments: tuple[str, ...]) -> None:
+        if name in ("changepassword", "createsuperuser"):
+            start()
         execute_from_command_line(["gwweb", name, *arguments])
 
     return command

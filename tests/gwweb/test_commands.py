@@ -72,6 +72,12 @@ def test_serve_refuses_a_port_in_use_and_a_public_address_without_a_name(used):
     assert "GWWEB_URL" in complaint(used, "serve", "--host", "0.0.0.0", "--port", 0)
 
 
+@pytest.mark.parametrize("variable", ["DATABASE_URL", "CELERY_BROKER_URL", "GWWEB_URL"])
+def test_a_mistyped_address_is_named(used, variable, monkeypatch):
+    monkeypatch.setitem(used.env, variable, "nonsense")
+    assert variable in complaint(used, "campaigns")
+
+
 def test_members_are_made_with_no_default_password(used):
     assert "too short" in complaint(used, "adduser", "ada", "--password", input="abc\n")
     assert "/accounts/link/" in used.gwweb("adduser", "ada").stdout

@@ -49,6 +49,17 @@ def test_bad_options_get_one_line_and_leave_nothing(member, options, cause):
     assert not Campaign.objects.exists()
 
 
+def test_a_veto_list_that_cannot_apply_is_pointed_out(member):
+    now = f"{SIMULATION['start']} {SIMULATION['start'] + 9}"
+    vetoes = [
+        {"name": "good", "text": now},
+        {"name": "another run", "text": "1000000000 1000000009"},
+        {"name": "Virgo", "ifo": "v1", "text": now},
+    ]
+    campaign = submit_search(member, {"simulation": SIMULATION, "vetoes": vetoes})
+    assert [problem.partition(":")[0] for problem in campaign.problems] == ["another run", "Virgo"]
+
+
 def test_members_reach_only_the_data_roots(member, root, event_files, settings):
     outside = event_files[0].parent
     (root / "shortcut").symlink_to(outside)
