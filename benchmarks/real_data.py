@@ -155,7 +155,8 @@ def glitch_pairs(data: Path, scorer: Scorer, reference: Stretch, together: Searc
     ):
         above = np.sum(np.array(ranks) > reference.found_in(result.candidates).rank)
         print(
-            f"glitch pairs above {reference.event}, {name}: {above} of {len(ranks)} ({above / len(ranks):.1%})"
+            f"glitch pairs above {reference.event}, {name}: {above} of {len(ranks)}",
+            f"({above / len(ranks):.1%})",
         )
 
 

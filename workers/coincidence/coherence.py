@@ -153,11 +153,11 @@ class Partner:
 
         waveform = fft.ifft(expected.spectrum)
         per_second = waveform.size // mask.seconds
-        early = round(mask.lead_in * per_second)
+        places = np.round(mask.times * per_second).astype(int)
         parts = []
         for seconds, spectra in self._spectra.items():
             padded = np.zeros(seconds * per_second, dtype=np.complex64)
-            padded[np.arange(-early, waveform.size - early) % padded.size] = np.roll(waveform, early)
+            padded[places % padded.size] = waveform
             kernel = fft.fft(padded)[(f_start - mask.f_start) * seconds : (f_end - mask.f_start) * seconds]
             product = spectra[:, f_start * seconds :][:, : kernel.size] * (
                 kernel.conj() / np.linalg.norm(kernel)

@@ -22,7 +22,7 @@ from workers.coincidence.triggers import Triggers, overlap
 MIN_PARTNER_SNR = 2.0
 CLUSTER_GAP = 0.5  # s; pairs of one slide that come closer than this are one event
 
-_LOUDER_PARTNER = 2.0  # SNR by which a partner may exceed its lead; beyond that it would lead itself
+_LOUDER_PARTNER = 1.4  # a partner more than this many times louder than its lead would lead itself
 
 PAIR = np.dtype(
     [
@@ -107,7 +107,7 @@ class _Follower:
         # The stronger trigger leads, so that each coincidence is measured once and with the better template.
         partner_evidence = np.append(others["evidence"], -np.inf)[pairs["partner"]]
         leads = (partner_evidence <= lead["evidence"]) & (
-            pairs["snr"] < np.sqrt(lead["energy"]) + _LOUDER_PARTNER
+            pairs["snr"] < _LOUDER_PARTNER * np.sqrt(lead["energy"])
         )
         kept = leads & (peaks.power >= lowest[chosen])
         pairs, chosen = pairs[kept], chosen[kept]

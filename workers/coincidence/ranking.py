@@ -2,7 +2,7 @@
 
     rank = how rare the lead is in its detector
          + how unlikely the partner is to fit it by chance, through Gaussian noise or through a glitch
-         + how natural the two amplitudes are for one wave
+         + how natural the two amplitudes and phases are for one wave
 
 Zero lag and slides are one table here, so they cannot be treated differently.
 """
@@ -11,18 +11,28 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import i0e
 
 from workers.coincidence.noise_model import NoiseModel
 from workers.coincidence.pairs import unbeaten
 from workers.coincidence.rarity import rarity, storminess
 from workers.coincidence.slides import CELLS_PER_SECOND, light_travel_time
+from workers.coincidence.triggers import skirt_snr
 from workers.live_time import LiveTime
 from workers.scan_record import Scan
 
-MIN_RANK = 3.0  # noise passes this about twice a minute; nothing below is listed or counted
+MIN_RANK = 4.0  # noise passes this about twice a minute; nothing below is listed or counted
 
-_SHAPES = 30.0  # distinguishable shapes among which a signal could be any
 _ALIGNED = {"H1", "L1"}  # their arms are nearly parallel, so they see much the same polarisation
+
+# Set on simulated mergers and random sums of wavelets in glitchy noise; sensitivity is flat round each.
+_SHAPES = 10.0  # weighs glitches of one shape against Gaussian noise of every shape
+_OVERLAP_SHARE = 0.15  # of a lead's duration by which a glitch can be offset and still fit
+_SHARED_ENERGY = 0.7  # the least share of a partner's signal that the lead's waveform should hold
+_RATIO_SPREAD = {True: 0.25, False: 0.7}  # of the log amplitude ratio, for aligned detectors and others
+_RATIO_TAIL = 0.3
+_PHASE_SPREAD = 0.35  # rad
+_OPPOSITE_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -57,7 +67,7 @@ class Ranker:
     def rank(self, name: str, *, slides: bool = True) -> RankedPairs:
         first, second = name.split(",")
         pairs = self._scan.pairs[name]
-        pairs = self._live(first, second, pairs if slides else pairs[pairs["shift"] == 0])
+        pairs = self._usable(first, second, pairs if slides else pairs[pairs["shift"] == 0])
         leads = self._leads(first, second, pairs)
         # Times in the first detector's frame, so that pairs led by either detector can be compared.
         moved = np.where(pairs["side"], pairs["shift"] / CELLS_PER_SECOND, 0)
@@ -82,13 +92,20 @@ class Ranker:
         tables = self._scan.triggers[first], self._scan.triggers[second]
         return np.concatenate(tables)[pairs["lead"] + pairs["side"].astype(int) * tables[0].size]
 
-    def _live(self, first: str, second: str, pairs: NDArray[np.void]) -> NDArray[np.void]:
-        """Zero lag needs both detectors live; a slide also stays clear of hardware injections."""
-        time = self._time
-        lead = self._leads(first, second, pairs)["cell"] - time.grid.first
-        partner = lead + np.where(pairs["side"], -pairs["shift"], pairs["shift"])
+    def _usable(self, first: str, second: str, pairs: NDArray[np.void]) -> NDArray[np.void]:
+        """Zero lag needs both detectors live, and a slide also stays clear of hardware injections.
+
+        Neither half may be the mere skirt of a far louder glitch.
+        """
+        time, leads, second_leads = self._time, self._leads(first, second, pairs), pairs["side"] == 1
+        in_first = leads["cell"] - time.grid.first - pairs["shift"] * second_leads
+        in_second = in_first + pairs["shift"]
         live, quiet = time.live[first] & time.live[second], time.quiet(first) & time.quiet(second)
-        return pairs[np.where(pairs["shift"] == 0, live[lead], quiet[lead] & quiet[partner])]
+        usable = np.where(pairs["shift"] == 0, live[in_first], quiet[in_first] & quiet[in_second])
+        for ifo, cells, is_lead in ((first, in_first, ~second_leads), (second, in_second, second_leads)):
+            skirts = skirt_snr(self._scan.triggers[ifo], time.grid)[cells]
+            usable &= np.where(is_lead, leads["peak_snr"], pairs["snr"]) > skirts
+        return pairs[usable]
 
     def _statistic(
         self, lead_ifo: str, partner_ifo: str, pairs: NDArray[np.void], leads: NDArray[np.void]
@@ -96,35 +113,31 @@ class Ranker:
         snr = pairs["snr"].astype(np.float64)
         aligned = {lead_ifo, partner_ifo} == _ALIGNED
         window = 2 * light_travel_time(lead_ifo, partner_ifo)
-        purity = np.minimum(
-            leads["snr"] ** 2 / leads["energy"], 1
-        )  # the share of the template that is not noise
+        purity = np.minimum(leads["snr"] ** 2 / leads["energy"], 1)  # the template's share that is not noise
 
         by_gaussian_noise = -(snr**2) / 2 + np.log1p(window * leads["bandwidth"] * snr / 3)
         log_rate = self._rarity[lead_ifo, partner_ifo].log_rate(pairs["lead"], snr)
         both = pairs["partner"] >= 0
         partners = self._scan.triggers[partner_ifo][pairs["partner"][both]]
         log_rate[both] = self._log_glitch_rate[partner_ifo][pairs["partner"][both]]
-        by_glitch = log_rate + np.log(window + leads["duration"] / 2)
-        by_glitch[both] += _mismatch(snr[both], purity[both], partners, aligned)
+        by_glitch = log_rate + np.log(window + _OVERLAP_SHARE * leads["duration"])
+        by_glitch[both] += _mismatch(snr[both], purity[both], partners)
 
-        expected = leads["snr"] * np.sqrt(purity) * pairs["sensitivity"]
-        surprise = self.surprise(lead_ifo)[pairs["lead"]]
-        return (
-            surprise - np.logaddexp(by_gaussian_noise, by_glitch) + _amplitude_prior(snr, expected, aligned)
-        )
+        expected = leads["snr"] * purity**2 * pairs["sensitivity"]
+        natural = _amplitude_prior(snr, expected, aligned) + aligned * _phase_prior(pairs, leads)
+        return self.surprise(lead_ifo)[pairs["lead"]] - np.logaddexp(by_gaussian_noise, by_glitch) + natural
 
 
 def _mismatch(
-    snr: NDArray[np.float64], purity: NDArray[np.float32], partners: NDArray[np.void], aligned: bool
+    snr: NDArray[np.float64], purity: NDArray[np.float32], partners: NDArray[np.void]
 ) -> NDArray[np.float64]:
     """Log odds that unrelated glitches, rather than one wave, leave this much of the partner unexplained."""
     energy = np.maximum(partners["energy"], snr**2)
     unexplained = 1 - snr**2 / energy
     # One wave also leaves some: noise in both reconstructions, and a polarisation that the lead did not see.
-    expected = 1 - purity * partners["snr"] ** 2 / energy * (0.95 if aligned else 0.7)
+    expected = 1 - purity * partners["snr"] ** 2 / energy * _SHARED_ENERGY
     excess = np.maximum(unexplained - expected, 0) / np.sqrt(0.05**2 + 2 / energy)
-    return 2 * np.log(np.maximum(unexplained, expected) + 0.02) + 3 * np.log1p(excess**2 / 3)
+    return np.log(unexplained + 0.05) + 3 * np.log1p(excess**2 / 3)
 
 
 def _amplitude_prior(
@@ -132,6 +145,15 @@ def _amplitude_prior(
 ) -> NDArray[np.float64]:
     """Log density of the amplitude ratio for waves from all over the sky, relative to its peak."""
     log_ratio = np.abs(np.log(snr / expected))
-    variance = (0.25 if aligned else 0.7) ** 2 + 1 / snr**2
+    variance = _RATIO_SPREAD[aligned] ** 2 + 1 / snr**2
     # The tail is from sources near a null of one detector's antenna pattern.
-    return np.logaddexp(-(log_ratio**2) / (2 * variance), np.log(0.3) - 2 * log_ratio)
+    return np.logaddexp(-(log_ratio**2) / (2 * variance), np.log(_RATIO_TAIL) - 2 * log_ratio)
+
+
+def _phase_prior(pairs: NDArray[np.void], leads: NDArray[np.void]) -> NDArray[np.float64]:
+    """Aligned detectors mostly see a wave with opposite signs. Log density, over that of a random phase."""
+    # In a narrow band a small error in the delay turns the phase, which then says little.
+    error = 4 * leads["frequency"] / leads["bandwidth"] / pairs["snr"]
+    concentration = 1 / (_PHASE_SPREAD**2 + 1.5 * error**2)
+    opposite = np.exp(-concentration * (np.cos(pairs["phase"].astype(np.float64)) + 1)) / i0e(concentration)
+    return np.log(_OPPOSITE_SHARE * opposite + 1 - _OPPOSITE_SHARE)

@@ -12,14 +12,16 @@ from workers.scan_record import Scan
 SNR_GRID = np.geomspace(6.5, 6656, 21)
 
 # Two triggers are alike when their logarithms differ by about this much...
-_FREQUENCY_SCALE = 0.35
-_BANDWIDTH_SCALE = 0.4
-_AREA_SCALE = 0.6
+_FREQUENCY_SCALE = 0.6
+_BANDWIDTH_SCALE = 0.25
+_AREA_SCALE = 0.45
+# ...their sweeps by this much...
+_TILT_SCALE = 0.25
 # ...and the unit vectors of their class probabilities and latent features by this much.
-_CLASS_SCALE = 0.8
+_CLASS_SCALE = 0.35
 _LATENT_SCALE = 0.8
 
-_LOUDNESS_SLOPE = 2.5  # a glitch also vouches for louder ones, by this power of the SNR ratio
+_LOUDNESS_SLOPE = 1.5  # a glitch also vouches for louder ones, by this power of the SNR ratio
 _OWN_SECONDS = 2.0  # glitches this close to a trigger may be the same event, so they are not counted
 
 # What is assumed before a campaign has seen much, worth this many seconds of data.
@@ -27,7 +29,7 @@ _PRIOR_SECONDS = 1000.0
 _PRIOR_SLOPE = 1.0
 _PRIOR_RATE = 3e-4  # Hz above the lowest SNR, for a shape of a known glitch class
 _PRIOR_SHARE = {CHIRP: 0.03, NO_GLITCH: 0.1, NONE_OF_THE_ABOVE: 0.1}
-_OUTLIER_SHARE = 0.3
+_OUTLIER_SHARE = 0.5
 
 _STORM_SECONDS = 32.0
 
@@ -88,6 +90,7 @@ def _shape_vectors(triggers: NDArray[np.void], views: NDArray[np.void], network:
         np.log(triggers["frequency"] / 100) / _FREQUENCY_SCALE,
         np.log(triggers["bandwidth"] / triggers["frequency"] + 0.01) / _BANDWIDTH_SCALE,
         np.log(triggers["duration"] * triggers["bandwidth"] + 0.5) / _AREA_SCALE,
+        triggers["tilt"] / _TILT_SCALE,
     ]
     if network:
         latent = views["latent"].astype(np.float32)

@@ -35,6 +35,12 @@ class Mask:
     def frequencies(self) -> NDArray[np.float64]:
         return self.f_start + np.arange(self.weights.shape[1]) / self.seconds
 
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """Seconds from the reference time of each sample of a filtered spectrum's inverse FFT."""
+        size = self.weights.shape[1]
+        return (np.arange(size) * self.seconds / size + self.lead_in) % self.seconds - self.lead_in
+
     def apply(self, whitened: Whitened, time: float) -> NDArray[np.complex64]:
         """Spectrum of the filtered data, with its phase and the filter both referred to `time`."""
         windows = self.windows()
@@ -70,6 +76,16 @@ class Template:
     energy: float  # squared SNR of the data against this template, noise included
     noise_energy: float  # how much of that is expected from noise
     duration: float  # s; four standard deviations of the energy in time
+
+    def tilt(self) -> float:
+        """Correlation of time with frequency over the waveform's energy, from -1 to 1."""
+        times, waveform = self.mask.times, fft.ifft(self.spectrum)
+        power = np.square(np.abs(self.spectrum))
+        time, time_spread = spread(times, np.square(np.abs(waveform)))
+        frequency, frequency_spread = spread(self.mask.frequencies, power)
+        by_time = fft.fft((times - time) * waveform)
+        covariance = np.vdot((self.mask.frequencies - frequency) * self.spectrum, by_time).real
+        return float(covariance / max(power.sum() * time_spread * frequency_spread, 1e-9))
 
 
 def reconstruct(cluster: Cluster, whitened: Whitened, cell_time: float) -> Template:
@@ -125,7 +141,7 @@ def _continuum(asd: NDArray[np.float64], frequencies: NDArray[np.float64]) -> ND
 
 
 def _trusted(asd: NDArray[np.float32], spectrum: NDArray[np.complex64]) -> NDArray[np.float32]:
-    """Fade out frequencies far noisier than the template's own, where a trace of noise would mean a huge strain."""
+    """Fade out frequencies far noisier than the template's own, where a trace of noise is a huge strain."""
     power = np.square(np.abs(spectrum))
     typical = np.quantile(asd, 0.5, weights=power + 1e-12, method="inverted_cdf")
     limit = _NOISIEST * typical * max(1, math.sqrt(power.sum()) / 10)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workers.coincidence.clusters import Cluster, find_clusters
-from workers.coincidence.slides import CELLS_PER_SECOND
+from workers.coincidence.slides import CELLS_PER_SECOND, Grid
 from workers.coincidence.templates import Template, reconstruct, spread
 from workers.spectrograms.conditioning import Whitened
 from workers.spectrograms.qtransform import QScan
@@ -18,6 +18,7 @@ MAX_PER_CHUNK = 32
 
 _SHADOW_SECONDS = 2.0  # the whitening filter rings for this long
 _SHADOW_ENERGY = 1 / 1000
+_SKIRTS = ((0.1, 0.1), (1.5, 0.02), (3.0, 0.003))  # (seconds from a trigger, share of its SNR)
 _BOUNDARY_SECONDS = 0.05
 
 TRIGGER = np.dtype(
@@ -31,11 +32,11 @@ TRIGGER = np.dtype(
         ("frequency", "f4"),
         ("bandwidth", "f4"),
         ("duration", "f4"),
+        ("tilt", "f4"),  # correlation of time with frequency: positive for a rising sweep
         ("q", "f4"),
         ("snr", "f4"),
         ("peak_snr", "f4"),
         ("energy", "f4"),
-        ("noise_energy", "f4"),
         ("evidence", "f4"),
         ("hrss", "f4"),
     ]
@@ -86,6 +87,19 @@ def distinct(table: NDArray[np.void]) -> NDArray[np.bool_]:
     return alive
 
 
+def skirt_snr(table: NDArray[np.void], grid: Grid) -> NDArray[np.float32]:
+    """For each cell, the SNR that loud triggers can spill into other frequencies and moments."""
+    levels = np.zeros((grid.end - grid.start) * CELLS_PER_SECOND, dtype=np.float32)
+    for trigger in table[table["peak_snr"] > 20]:
+        for seconds, share in _SKIRTS:
+            edges = (
+                np.array([trigger["start"] - seconds, trigger["end"] + seconds]) - grid.start
+            ) * CELLS_PER_SECOND
+            reached = levels[slice(*np.maximum(edges, 0).astype(int))]
+            np.maximum(reached, share * trigger["peak_snr"], out=reached)
+    return levels
+
+
 def overlap(first: NDArray[np.void], second: NDArray[np.void] | np.void) -> NDArray[np.bool_]:
     """Whether triggers share both time and frequency."""
     return (
@@ -118,7 +132,7 @@ def _measure(row: np.void, template: Template) -> None:
     frequency, deviation = spread(template.mask.frequencies, power)
     row["frequency"], row["bandwidth"], row["duration"] = frequency, 4 * deviation, template.duration
     row["energy"] = max(template.energy, row["peak_snr"] ** 2)
-    row["noise_energy"] = template.noise_energy
+    row["tilt"] = template.tilt()
     row["snr"] = np.sqrt(max(template.energy - template.noise_energy, row["peak_snr"] ** 2 - 2))
     row["hrss"] = row["snr"] * hrss_per_snr(power, template.asd)
 
