@@ -25,7 +25,6 @@ def addresses(campaign: int, candidate: str) -> dict[str, str]:
         "list, one class above SNR 10": f"/candidates/{own}&glitch_class=Chirp&snr_min=10",
         "list, all campaigns": "/candidates/",
         "candidate": f"/candidates/{candidate}/",
-        "results": f"/campaigns/{campaign}/results/",
         "API, 100 rows": f"/api/v1/candidates/{own}",
         "API, by FAR": f"/api/v1/candidates/{own}&sort=far",
     }

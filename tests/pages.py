@@ -46,7 +46,7 @@ def body(response):
 
 def words(response):
     """A page's text without its markup."""
-    return " ".join(html.unescape(strip_tags(response.text)).split())
+    return " ".join(html.unescape(strip_tags(response.text.replace("</td>", " "))).split())
 
 
 def filled_campaign(owner, count, *, seed=0, **options):

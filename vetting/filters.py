@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.core.validators import MaxValueValidator
-from django.db.models import BigIntegerField, Exists, OuterRef, QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
@@ -98,9 +98,7 @@ class CandidateFilter(filters.FilterSet):
         return candidates.flagged(flag)
 
     def with_class(self, candidates: QuerySet, _name: str, name: str) -> QuerySet:
-        return candidates.filter(
-            Exists(Observation.objects.filter(candidate=OuterRef("pk"), glitch_class=name))
-        )
+        return candidates.filter(pk__in=Observation.objects.filter(glitch_class=name).values("candidate"))
 
     def sorted_by(self, candidates: QuerySet, _name: str, fields: list[str]) -> QuerySet:
         """Ties, such as the candidates that share a limit on their FAR, stay best first."""

@@ -23,7 +23,8 @@ def reasons(candidate: Candidate) -> Iterator[str]:
     if candidate.kind != Candidate.Kind.SINGLE:
         yield _pairing(candidate)
     for observation in candidate.observations.all():
-        yield from _unusual_picture(observation)
+        if observation.ifo in candidate.ifos or observation.snr:
+            yield from _unusual_picture(observation)
     if Flag.NONE_OF_THE_ABOVE in candidate.flag_list:
         yield "In two detectors at once, the network's class is None of the Above."
     yield _significance(candidate)
@@ -34,7 +35,7 @@ def reasons(candidate: Candidate) -> Iterator[str]:
 def _pairing(candidate: Candidate) -> str:
     first, second = candidate.ifos.split(",")
     if candidate.kind == Candidate.Kind.SLID:
-        shift = "in time" if candidate.shift is None else f"by {abs(candidate.shift):g} s"
+        shift = "in time" if candidate.shift is None else f"by {abs(candidate.shift):.2f} s"
         together = f"Transients in {first} and {second} line up only once {second} is slid {shift}"
     else:
         together = f"{first} and {second} both have excess power at this time"

@@ -130,7 +130,7 @@ def _rate(far: float, is_limit: bool | None) -> SafeString:
 def badges(candidate: Candidate) -> Iterable[tuple[str, str]]:
     """Tone and text of each label of a candidate."""
     if candidate.kind == Candidate.Kind.SLID:
-        yield "warning", "Time slide" if candidate.shift is None else f"Slid by {candidate.shift:g} s"
+        yield "warning", "Time slide" if candidate.shift is None else f"Slid by {candidate.shift:.2f} s"
     if candidate.known_event:
         yield "success", candidate.known_event
     for flag in candidate.flag_list:

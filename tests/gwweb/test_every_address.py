@@ -44,6 +44,8 @@ def test_no_address_fails_for_a_campaign_in_any_state(member):
     for campaign, state in zip(campaigns, Campaign.State, strict=True):
         Campaign.objects.filter(pk=campaign.pk).update(state=state)
     campaigns.append(submit_training(member, {}))
+    member.set_password("a long password")
+    member.save()
     client = signed_in(member)
     for address in every_address([*(each.pk for each in campaigns), 10**17, 10**30], ["missing"]):
         assert client.get(address).status_code in (200, 302, 404, 405), address

@@ -26,19 +26,21 @@ def test_results_lead_to_the_hidden_signals_and_their_pictures(client, member):
     campaign = searched(member)
     page = client.get(f"/campaigns/{campaign.pk}/results/")
     assert page.context["coincident_time"] == 62  # 64 s less a filter edge at each end
-    assert "Skipped: filter edge2 s" in words(page).replace("edge 2", "edge2")
+    assert "Skipped: filter edge 2 s" in words(page)
     opened = trace(page.context["ifar_figure"], "Zero lag")["customdata"][:2]
     best = [client.get(url).context["candidate"] for url in opened]
     signals = [signal.gps for signal in hidden_signals(SimulatedSpec(**SIMULATION))]
     assert sorted(candidate.time for candidate in best) == pytest.approx(signals, abs=0.2)
 
-    for candidate in (best[0], candidates_of(campaign).slid()[0]):
-        loudest = max(candidate.observations.all(), key=lambda each: each.snr)
-        for duration in (0.5, 4):
-            reply = client.get(f"/api/v1/candidates/{candidate.pk}/spectrograms/?duration={duration}").json()
-            view = reply["detectors"][loudest.ifo]
-            assert np.ptp(view["times"]) == pytest.approx(duration, rel=0.01)
-            assert abs(view["times"][np.sum(np.square(view["energy"]), axis=0).argmax()]) < 0.15
+    loudest = max(best[0].observations.all(), key=lambda each: each.snr)
+    for duration in (0.5, 4):
+        reply = client.get(f"/api/v1/candidates/{best[0].pk}/spectrograms/?duration={duration}").json()
+        times, energy = (np.array(reply["detectors"][loudest.ifo][name]) for name in ("times", "energy"))
+        assert np.ptp(times) == pytest.approx(duration, rel=0.01)
+        assert energy[:, abs(times) < 0.05].max() > 20
+    slid = f"/candidates/{candidates_of(campaign).slid()[0].pk}/"
+    assert "It cannot be one signal" in words(client.get(slid))
+    assert [each["name"] for each in client.get(f"{slid}spectrograms/").json()["data"]] == ["H1", "L1"]
     assert client.get(f"{opened[0]}spectrograms/?duration=3").status_code == 400
 
 
@@ -58,7 +60,9 @@ def test_three_detectors_count_their_shared_time_once(client, member):
     assert len(page.context["backgrounds"]) == 3
     expected = trace(page.context["ifar_figure"], "Expected from noise")
     assert np.multiply(expected["x"], expected["y"]) == pytest.approx(30)
-    figure = client.get(f"/candidates/{candidates_of(campaign)[0].pk}/spectrograms/").json()
+    best = f"/candidates/{candidates_of(campaign)[0].pk}/"
+    assert "not ranked" in words(client.get(best))
+    figure = client.get(f"{best}spectrograms/").json()
     assert [each["name"] for each in figure["data"]] == ["H1", "L1", "V1"]
 
 

@@ -63,7 +63,7 @@ def _heatmap(view: Spectrogram | None) -> dict[str, Any]:
     if not view:
         return {"type": "scatter", "x": [], "y": [], "showlegend": False}
     # Beyond the data's band or span there is no energy to show, which is not the same as little.
-    has_data = view.energy.any(axis=1)[:, None] & view.energy.any(axis=0)
+    has_data = np.outer(view.energy.any(axis=1), view.energy.any(axis=0))
     energy = np.where(has_data, view.energy, np.nan)
     return {
         "type": "heatmap",
