@@ -1,0 +1,1 @@
+"""Injections: simulated signals added to the strain, to measure what the search can find."""
