@@ -19,6 +19,7 @@ from searches.models.candidates import (
     KnownEvent,
     Observation,
 )
+from searches.models.injections import Injection, InjectionObservation, InjectionQuerySet
 
 __all__ = [
     "SECONDS_PER_YEAR",
@@ -26,6 +27,9 @@ __all__ = [
     "Candidate",
     "CandidateQuerySet",
     "HardwareInjection",
+    "Injection",
+    "InjectionObservation",
+    "InjectionQuerySet",
     "KnownEvent",
     "ModelBundle",
     "Observation",

@@ -47,6 +47,8 @@ class Stage(models.TextChoices):
     RANK = "rank", "Ranking zero lag and slides"
     FINISH = "finish", "Working out false-alarm rates"
     TRAIN = "train", "Training"
+    DRAW = "draw", "Drawing injections"
+    INJECT = "inject", "Injecting"
 
 
 class CampaignQuerySet(models.QuerySet["Campaign"]):
@@ -61,11 +63,12 @@ class CampaignQuerySet(models.QuerySet["Campaign"]):
 
 
 class Campaign(models.Model):
-    """One search or one training. No field tells of zero lag, so all may be shown of a closed box."""
+    """A search, a training or a set of injections. No field tells of a closed box's zero lag."""
 
     class Kind(models.TextChoices):
         SEARCH = "search"
         TRAINING = "training"
+        INJECTION = "injection"
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -84,7 +87,7 @@ class Campaign(models.Model):
     error = models.TextField(blank=True, help_text="Why a failed campaign stopped")
 
     source = models.JSONField(default=dict, help_text="The strain: files, or a simulation with its seed")
-    settings = models.JSONField(default=dict, help_text="Search settings or training settings")
+    settings = models.JSONField(default=dict, help_text="Of the search, the training or the injections")
     bundle = models.ForeignKey(
         ModelBundle,
         models.PROTECT,
@@ -95,13 +98,23 @@ class Campaign(models.Model):
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="children", help_text="Whose scans are ranked again"
     )
+    search = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="injection_campaigns",
+        help_text="Whose data the injections go into, and whose background judges them",
+    )
+    started_search = models.BooleanField(default=False, help_text="Whether that search was made for these")
     code_version = models.CharField(max_length=64)
     simulated = models.BooleanField(default=False)
 
     ifos = models.CharField(max_length=32, blank=True, help_text="For example H1,L1")
     start = models.BigIntegerField(null=True)
     end = models.BigIntegerField(null=True)
-    problems = models.JSONField(default=list, help_text="Files left out, and why")
+    problems = models.JSONField(
+        default=list, help_text="Files left out and why, or warnings about injections"
+    )
     training_overlap = models.FloatField(
         default=0, help_text="Detector-seconds of this search that its model was trained on"
     )
@@ -152,7 +165,7 @@ class Campaign(models.Model):
 
 
 class Upload(models.Model):
-    """A strain file that was sent to the site."""
+    """A strain file that was sent to the site, or a waveform file or table of an injection campaign."""
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="uploads")
     file = models.CharField(max_length=300, db_index=True)
@@ -187,11 +200,13 @@ class Unit(models.Model):
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="units", db_index=False)
     stage = models.CharField(max_length=16, choices=Stage)
-    index = models.PositiveIntegerField(default=0, help_text="A rank unit has the index of its scan")
+    index = models.PositiveIntegerField(
+        default=0, help_text="For rank, that of its scan; for draw, the round"
+    )
     start = models.BigIntegerField(null=True)
     end = models.BigIntegerField(null=True)
     job = models.JSONField(default=dict)
-    weight = models.FloatField(default=1, help_text="Detector-seconds")
+    weight = models.FloatField(default=1, help_text="Detector-seconds, or injections")
 
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     attempts = models.PositiveSmallIntegerField(default=0)

@@ -103,10 +103,9 @@ class Candidate(models.Model):
         return 1 / (self.far * SECONDS_PER_YEAR) if self.far else None
 
 
-class Observation(models.Model):
-    """One detector's view of a candidate, reached through it. See `workers.results.Observation`."""
+class DetectorView(models.Model):
+    """See `workers.results.Observation`."""
 
-    candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="observations", db_index=False)
     ifo = models.CharField(max_length=2)
     time = models.FloatField(null=True, help_text="GPS; empty for a slid pair of a closed box")
     snr = models.FloatField("SNR", null=True, help_text="Empty where this detector has no trigger")
@@ -122,6 +121,15 @@ class Observation(models.Model):
     density_percentile = models.FloatField(help_text="Among the campaign's windows; 100 is most unusual")
     gram_percentile = models.FloatField(help_text="Among the campaign's windows; 100 is most unusual")
     flags = models.CharField(max_length=200, blank=True, help_text="Separated by commas")
+
+    class Meta:
+        abstract = True
+
+
+class Observation(DetectorView):
+    """One detector's view of a candidate, reached through it."""
+
+    candidate = models.ForeignKey(Candidate, models.CASCADE, related_name="observations", db_index=False)
 
     class Meta:
         ordering = ["ifo"]
