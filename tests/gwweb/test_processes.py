@@ -8,7 +8,7 @@ import pytest
 from tests.campaigns import GRID_LINE, results_in
 from tests.live import Installation, wait_for
 
-SEARCH = ("search", "--simulate", 700, "--rate", 1024, "--signals", 4, "--start", GRID_LINE - 600)
+SEARCH = ("search", "--simulate", 1300, "--rate", 1024, "--signals", 4, "--start", GRID_LINE - 1200)
 MID_UNIT = "SELECT worker FROM searches_unit WHERE state = 'running' AND stage = 'scan' AND fraction > 0"
 
 
