@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, model_validator
 
-MAX_TAU = 8.0  # s; the longest waveform must fit in one chunk
+MAX_TAU = 8.0  # s
 MAX_SWEEP_FREQUENCY = 25_000.0  # Hz, reached in the envelope's tail
-ENVELOPE_TAUS = 4  # a Gaussian envelope is 1e-7 of its peak there
+_FADED = 4  # taus; a Gaussian envelope is 1e-7 of its peak there
 
 Frequency = Annotated[float, Field(ge=5, le=8000, description="Hz")]
 Quality = Annotated[float, Field(ge=1, le=10_000)]
@@ -39,12 +39,12 @@ class _Enveloped(Frozen):
 
     @property
     def tones(self) -> tuple[tuple[float, float, float], ...]:
-        """Each tone's amplitude, the time (s) at which it has `frequency` and no phase, and its slope (Hz/s)."""
+        """Of each: amplitude, the time (s) when it has `frequency` and no phase, and its slope (Hz/s)."""
         return ((1.0, 0.0, 0.0),)
 
     @property
     def highest_frequency(self) -> float:
-        edges = (-ENVELOPE_TAUS * self.tau, ENVELOPE_TAUS * self.tau)
+        edges = (-_FADED * self.tau, _FADED * self.tau)
         return max(abs(self.frequency + slope * (t - start)) for _, start, slope in self.tones for t in edges)
 
     @model_validator(mode="after")
@@ -102,7 +102,8 @@ class DoubleSweep(_Enveloped):
 
     @property
     def label(self) -> str:
-        return f"double sweep {self.frequency:g} to {self.f1:g} and {self.f2:g} Hz (a {self.ratio:g}) Q{self.q:g}"
+        ends = f"{self.f1:g} and {self.f2:g} Hz (a {self.ratio:g})"
+        return f"double sweep {self.frequency:g} to {ends} Q{self.q:g}"
 
 
 class RingDown(Frozen):
@@ -152,7 +153,7 @@ class Merger(Frozen):
 
 
 class MergerRange(Frozen):
-    """Each injection draws its own black holes: log-uniform total mass, ratio to 4, isotropic spins to 0.8."""
+    """Each injection draws its own: log-uniform total mass, ratio to 4, isotropic spins to 0.8."""
 
     family: Literal["merger_range"] = "merger_range"
     min_total_mass: float = Field(ge=5, le=1000, description="Solar masses, in the detector's frame")

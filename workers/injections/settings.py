@@ -69,10 +69,10 @@ class InjectionSettings(Frozen):
         return self.waveforms or tuple(dict.fromkeys(injection.waveform for injection in self.listed))
 
     @property
-    def scaled_by_snr(self) -> bool:
-        if self.listed:
-            return any(injection.amplitude == "snr" for injection in self.listed)
-        return self.amplitude == "snr"
+    def scaled_by(self) -> Amplitude:
+        """What sets the amplitudes. A table that mixes several counts as SNR, which supports least."""
+        kinds = {injection.amplitude for injection in self.listed} or {self.amplitude}
+        return kinds.pop() if len(kinds) == 1 else "snr"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

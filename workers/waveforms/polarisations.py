@@ -23,5 +23,7 @@ class Polarisations:
         return float(np.sqrt(np.sum(self.plus**2 + self.cross**2) / self.rate))
 
     def with_hrss(self, hrss: float) -> Self:
-        factor = hrss / self.hrss
+        return self.times(hrss / self.hrss)
+
+    def times(self, factor: float) -> Self:
         return replace(self, plus=self.plus * factor, cross=self.cross * factor)
