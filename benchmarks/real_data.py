@@ -25,6 +25,7 @@ from workers.results import Candidate
 from workers.search import rank
 from workers.strain.catalog import read_event_table
 from workers.strain.files import find_strain
+from workers.strain.spec import FileSpec
 
 DAY = 86400
 POOLED = "all real stretches"
@@ -36,6 +37,7 @@ class Stretch:
     folder: str
     event: str
     gps: float
+    source: FileSpec
     alone: SearchResult  # searched as a campaign of its own
 
     @property
@@ -57,11 +59,8 @@ def coincident_stretches(data: Path, scorer: Scorer) -> list[Stretch]:
                 # The other formats hold several releases of one event, which must not be mixed.
                 release = path.name.split("_", 1)[1] if path.parent.name == "other_formats" else ""
                 files[path.parent.name, row["content"], float(row["event_gps"]), release].append(path)
-    return [
-        Stretch(folder, event, gps, rank_all(scan_all(find_strain(paths)[0], scorer)))
-        for (folder, event, gps, _), paths in files.items()
-        if len(paths) > 1
-    ]
+    sources = {key: find_strain(paths)[0] for key, paths in files.items() if len(paths) > 1}
+    return [Stretch(*key[:3], source, rank_all(scan_all(source, scorer))) for key, source in sources.items()]
 
 
 def without_repeats(stretches: list[Stretch]) -> list[Stretch]:
@@ -101,7 +100,8 @@ def tabulate_events(
     for each in stretches:
         snr = next((event.snr or 0 for event in catalog if abs(event.gps - each.gps) < 1), 0)
         ifos = ",".join(each.alone.scans[0].analysed)
-        cells = ["not listed", "", "", ""]
+        outliers = [c for c in each.alone.candidates if abs(c.time - each.gps) < EVENT_SECONDS]
+        cells = [f"{outliers[0].ifos[0]} outlier" if outliers else "not listed", "", "", ""]
         if found := each.found_in(each.alone.candidates):
             place = [c.time for c in each.alone.candidates].index(found.time) + 1
             joint = (

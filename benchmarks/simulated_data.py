@@ -81,9 +81,10 @@ def ablation(scorer: Scorer) -> None:
         threshold = values[order][np.searchsorted(weights[order].cumsum() + 1, years)]
         times = np.concatenate([unit.times[statistic(unit) > threshold, 0] for unit in zero_lag])
         found = np.array([np.any(np.abs(times - signal.gps) < 0.7) for signal in signals])
+        members = {each: family == each for each in np.unique(family)}
         cells = [
-            f"{each}: {found[family == each].mean():.0%}, {half_point(found[family == each], snr[family == each])}"
-            for each in np.unique(family)
+            f"{name}: {found[own].mean():.0%}, {half_point(found[own], snr[own])}"
+            for name, own in members.items()
         ]
         print(f"| {name} | {found.mean():.0%} | {' | '.join(cells)} |", flush=True)
 

@@ -7,6 +7,7 @@ import argparse
 import resource
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import timing  # isort: skip
@@ -69,14 +70,9 @@ def spectrograms() -> None:
         report(f"Q-transform and views, {name}", seconds, baseline, "s a chunk")
 
 
-def scores() -> None:
-    """Strain to class, map position, density and Gram deviation."""
-    compact, paper = Scorer(load_bundle()), untrained_scorer("paper")
-    views = compact.bundle.manifest.views
-    centres = CENTRES[: (64 - views.overlap) // 2]
-
-    def ours() -> None:
-        compact.score(render_views(q_transform(whiten(CHUNK, RATE, views)), centres, views).energy)
+def paper_recipe() -> Callable[[], None]:
+    """One chunk of one detector through GWpy with Gravity Spy's settings, ResNet152V2 and 26 Gram layers."""
+    paper = untrained_scorer("paper")
 
     def papers() -> None:
         series = TimeSeries(CHUNK - CHUNK.mean(), sample_rate=RATE).highpass(20)
@@ -87,7 +83,22 @@ def scores() -> None:
         columns = ((CENTRES[:, None] + np.linspace(-1, 1, 299)) * 500).astype(int)
         paper.score(np.clip(energy[columns[:, None, :], rows[:, None]], 0, 25.5).astype(np.float32))
 
-    (baseline,), (seconds,) = timing.cpu_seconds(papers, repeats=2), timing.cpu_seconds(ours, repeats=10)
+    return papers
+
+
+def scores() -> None:
+    """Strain to class, map position, density and Gram deviation."""
+    compact = Scorer(load_bundle())
+    views = compact.bundle.manifest.views
+    centres = CENTRES[: (64 - views.overlap) // 2]
+
+    def ours() -> None:
+        compact.score(render_views(q_transform(whiten(CHUNK, RATE, views)), centres, views).energy)
+
+    (baseline,), (seconds,) = (
+        timing.cpu_seconds(paper_recipe(), repeats=2),
+        timing.cpu_seconds(ours, repeats=10),
+    )
     report("strain to scores", seconds / (2 * centres.size), baseline / GWPY_STRIDE, "s per second")
 
 

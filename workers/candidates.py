@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from workers.coincidence.background import background_group, pairs_searched
 from workers.coincidence.pairs import unbeaten
 from workers.coincidence.ranking import RankedPairs
-from workers.coincidence.slides import CELLS_PER_SECOND
+from workers.coincidence.slides import CELLS_PER_SECOND, light_travel_time
 from workers.flags import Flagger
 from workers.live_time import LiveTime
 from workers.results import Candidate, Flag, Observation
@@ -20,7 +20,6 @@ from workers.windows import HALF_WINDOW
 
 LOUD_SLIDES = 10  # listed for each detector pair of a unit
 
-_SAME_MOMENT = 0.05  # s; more than light takes between any two detectors
 _CLEAR_SNR = (
     6.0  # a trigger this loud, seen whole in its own window, speaks for the grid windows that it cuts
 )
@@ -34,7 +33,7 @@ class Describer:
         self._trials = pairs_searched(time)
 
     def coincident(self, ranked: RankedPairs) -> list[Candidate]:
-        return [self._pair(ranked, index) for index in np.flatnonzero(ranked.pairs["shift"] == 0)]
+        return [self._pair(ranked, index) for index in np.flatnonzero(ranked.pairs["shift"] == 0).tolist()]
 
     def loud_slides(self, ranked: RankedPairs) -> list[Candidate]:
         """The best slide of each of the best leads, so that one glitch does not fill the list."""
@@ -52,7 +51,7 @@ class Describer:
         centres = windows["time"][:, None]
         cut = (clear["start"] < centres + HALF_WINDOW) & (clear["end"] > centres - HALF_WINDOW)
         found = [self._window_outlier(ifo, window) for window in windows[~cut.any(axis=1)]]
-        for index in np.flatnonzero(self._flagged(ifo, self._scan.centred[ifo])):
+        for index in np.flatnonzero(self._flagged(ifo, self._scan.centred[ifo])).tolist():
             seen = self._trigger_observation(ifo, index)
             found.append(self._single(seen, max(float(surprise[index]), 0), **_shape(triggers[index])))
         return [each for each in found if self._time.at(self._time.live[ifo], each.time)]
@@ -127,18 +126,22 @@ class Describer:
     def _all_flags(self, seen: Sequence[Observation]) -> tuple[Flag, ...]:
         return tuple(flag for flag in Flag if any(flag in each.flags for each in seen))
 
+    def seen(self, ifo: str, time: float, *, before: float, after: float) -> Observation:
+        """A detector's strongest trigger within these seconds of `time`, or else just its window there."""
+        triggers = self._scan.triggers[ifo]
+        then = (triggers["start"] < time + after) & (triggers["end"] > time - before)
+        if then.any():
+            return self._trigger_observation(ifo, int(np.argmax(triggers["evidence"] * then)))
+        return self._observation(ifo, self._window_at(ifo, time), time, None, None)
+
     def _bystanders(self, ifos: Sequence[str], time: float) -> list[Observation]:
-        """The other detectors that had data: the trigger that each has then, or else just its window."""
-        seen = []
-        for ifo, triggers in self._scan.triggers.items():
-            if ifo in ifos or not self._time.at(self._time.live[ifo], time):
-                continue
-            then = (triggers["start"] - _SAME_MOMENT < time) & (time < triggers["end"] + _SAME_MOMENT)
-            if then.any():
-                seen.append(self._trigger_observation(ifo, np.argmax(triggers["evidence"] * then)))
-            else:
-                seen.append(self._observation(ifo, self._window_at(ifo, time), time, None, None))
-        return seen
+        """What the other live detectors saw within the light travel time."""
+        reaches = {ifo: light_travel_time(ifos[0], ifo) for ifo in self._scan.triggers if ifo not in ifos}
+        return [
+            self.seen(ifo, time, before=reach, after=reach)
+            for ifo, reach in reaches.items()
+            if self._time.at(self._time.live[ifo], time)
+        ]
 
     def _window_at(self, ifo: str, time: float) -> np.void:
         windows = self._scan.windows[ifo]

@@ -24,6 +24,13 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class InjectedChunk(Chunk):
+    """Signals are kept apart from the strain, which alone sets the spectrum and the noise levels."""
+
+    signals: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
 class DetectorScan:
     chunks: list[WhitenedChunk]
     skips: list[Skip]
@@ -64,12 +71,15 @@ def scan_detector(
             skips.append(Skip(ifo=chunk.ifo, start=chunk.valid_start, end=chunk.valid_end, reason=str(error)))
             continue
         planes = q_transform(whitened)
+        if isinstance(chunk, InjectedChunk):
+            whitened = whiten(chunk.samples + chunk.signals, chunk.rate, views, asd=whitened.asd)
+            planes = q_transform(whitened, noise=planes)
         triggers = find_triggers(planes, whitened, chunk)
         grid = grid_centres(chunk)
         centres = within_data(np.concatenate([grid, triggers.table["time"]]), chunk)
         window_scorer.add(render_views(planes, centres - chunk.start, views), centres, chunk.start)
 
-        chunks.append(WhitenedChunk(chunk.start, chunk.valid_start, chunk.valid_end, whitened))
+        chunks.append(WhitenedChunk(chunk.start, chunk.valid_start, chunk.valid_end, whitened.compact()))
         found.append(triggers)
         on_grid += [True] * grid.size + [False] * triggers.table.size
         on_seconds(chunk.valid_end - chunk.valid_start)

@@ -109,7 +109,6 @@ def _snippets(
         for chunk in detector.chunks
         if chunk.valid_start <= moment < chunk.valid_end
     ]
-    limit = np.finfo(np.float16).max
-    samples = np.clip([snippet.samples for snippet in kept], -limit, limit).astype(np.float16)
+    samples = np.array([snippet.samples for snippet in kept], dtype=np.float16)
     length = SNIPPET_SECONDS * detector.chunks[0].whitened.rate
     return [int(snippet.start) for snippet in kept], samples.reshape(len(kept), length)

@@ -4,12 +4,10 @@
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, compress
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from workers.candidates import Describer, one_per_event
 from workers.coincidence.background import summarise
@@ -25,8 +23,8 @@ from workers.results import Candidate
 from workers.scan_assembly import assemble_scan, searched_cells
 from workers.scan_record import Scan, Segment, Vetoes
 from workers.settings import SearchSettings
-from workers.strain.chunks import iter_chunks
-from workers.strain.spec import ScanJob
+from workers.strain.chunks import Chunk, iter_chunks
+from workers.strain.spec import ScanJob, Skip
 
 if TYPE_CHECKING:
     from workers.networks.scorer import Scorer
@@ -54,8 +52,12 @@ def scan(
     settings: SearchSettings,
     *,
     on_chunk: Callable[[float], None] = lambda _: None,
+    chunks: Mapping[str, Iterable[Chunk | Skip]] | None = None,
 ) -> Scan:
-    """Read a job's strain, once. `on_chunk` often hears the fraction done, and may raise to stop."""
+    """Read a job's strain, once, or take only the given `chunks` of it.
+
+    `on_chunk` often hears the fraction done, and may raise to stop.
+    """
     done = 0.0
 
     def advance(fraction: float) -> None:
@@ -64,16 +66,16 @@ def scan(
         on_chunk(done)
 
     overlap, per_second = scorer.bundle.manifest.views.overlap, (1 - _PAIRING_SHARE) / max(job.seconds, 1)
+    pieces = chunks or {ifo: iter_chunks(job, ifo, overlap=overlap) for ifo in job.ifos}
     detectors = {
-        ifo: scan_detector(iter_chunks(job, ifo, overlap=overlap), scorer, lambda s: advance(s * per_second))
-        for ifo in job.ifos
+        ifo: scan_detector(pieces[ifo], scorer, lambda s: advance(s * per_second)) for ifo in job.ifos
     }
     grid = Grid(job.start, job.end)
     cells = searched_cells(job, grid, detectors)
     detectors = {ifo: detector.within(grid, cells[ifo]) for ifo, detector in detectors.items()}
 
     triggers = {ifo: detector.triggers for ifo, detector in detectors.items()}
-    chunks = {ifo: detector.chunks for ifo, detector in detectors.items()}
+    whitened = {ifo: detector.chunks for ifo, detector in detectors.items()}
     per_trigger = _PAIRING_SHARE / max(
         sum(each.table.size for each in triggers.values()) * (len(cells) - 1), 1
     )
@@ -81,7 +83,7 @@ def scan(
         f"{a},{b}": find_pairs(
             (a, b),
             triggers,
-            chunks,
+            whitened,
             grid,
             both,
             slides=settings.slides,
@@ -115,7 +117,7 @@ def rank(
     candidates = sorted(compress(own, one_per_event(own + others)), key=lambda each: (-each.rank, each.time))
 
     live = time.live | {
-        ",".join(pairs.ifos): np.logical_and(*map(time.live.get, pairs.ifos)) for pairs in ranked
+        ",".join(pairs.ifos): time.live[pairs.ifos[0]] & time.live[pairs.ifos[1]] for pairs in ranked
     }
     describer = Describer(scan, time, flagger)
     return Ranked(

@@ -39,7 +39,7 @@ def window_dtype(classes: int) -> np.dtype:
 def grid_centres(chunk: Chunk) -> NDArray[np.float64]:
     """Centres of the windows, starting on even GPS seconds, that cover a chunk's valid span."""
     first = chunk.valid_start - chunk.valid_start % WINDOW_SECONDS
-    return np.arange(first, chunk.valid_end, WINDOW_SECONDS) + HALF_WINDOW
+    return np.arange(first, chunk.valid_end, WINDOW_SECONDS, dtype=np.float64) + HALF_WINDOW
 
 
 def within_data(centres: NDArray[np.float64], chunk: Chunk) -> NDArray[np.float64]:

@@ -90,4 +90,4 @@ def _tail_and_bulk(scan: Scan, ranked: RankedPairs) -> tuple[NDArray[np.void], N
     for column, ifo in enumerate(ranked.ifos):
         identities = scan.triggers[ifo]["cell"] * len(IFOS) + IFOS.index(ifo)
         tail["triggers"][:, column] = np.append(identities, -1)[ranked.triggers[loudest, column]]
-    return tail, np.bincount(bulk_bin(ranked.rank[rest]), weights[rest], BULK_EDGES.size)
+    return tail, np.bincount(bulk_bin(ranked.rank[rest]), weights[rest], BULK_EDGES.size).astype(np.float64)

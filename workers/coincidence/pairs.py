@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from workers.coincidence.coherence import MAX_REFINEMENT, Partner, WhitenedChunk
+from workers.coincidence.coherence import Partner, WhitenedChunk
 from workers.coincidence.slides import (
     CELLS_PER_SECOND,
     TIMING_SLACK,
@@ -90,16 +90,13 @@ class _Follower:
         expected = partner.expect(template)
         if expected is None:
             return np.empty(0, PAIR)
-        response = partner.filter(expected)
         shifts = partner.cells - lead["cell"]
-        lowest = self._lowest_power[shifts + self._span]
-        chosen = np.flatnonzero(response.best_power() * MAX_REFINEMENT >= lowest)
-        peaks = response.peaks(chosen)
+        peaks = partner.fits(expected, self._lowest_power[shifts + self._span])
 
-        pairs = np.zeros(chosen.size, PAIR)
-        pairs["shift"] = shifts[chosen]
-        pairs["level"] = self._thinning.level(peaks.power) * (pairs["shift"] != 0)
-        pairs["snr"], pairs["delay"], pairs["phase"] = np.sqrt(peaks.power), peaks.delay, peaks.phase
+        pairs = np.zeros(peaks.size, PAIR)
+        pairs["shift"] = shifts[peaks["cell"]]
+        pairs["level"] = self._thinning.level(peaks["power"]) * (pairs["shift"] != 0)
+        pairs["snr"], pairs["delay"], pairs["phase"] = np.sqrt(peaks["power"]), peaks["delay"], peaks["phase"]
         pairs["sensitivity"], pairs["hrss_per_snr"] = expected.sensitivity, expected.hrss_per_snr
         pairs["partner"] = _partner_triggers(lead, pairs["shift"], others)
         pairs["correlation"] = np.nan
@@ -109,8 +106,7 @@ class _Follower:
         leads = (partner_evidence <= lead["evidence"]) & (
             pairs["snr"] < _LOUDER_PARTNER * np.sqrt(lead["energy"])
         )
-        kept = leads & (peaks.power >= lowest[chosen])
-        pairs, chosen = pairs[kept], chosen[kept]
+        pairs, chosen = pairs[leads], peaks["cell"][leads]
         slid = pairs["shift"] != 0
         best_slide = slid & (pairs["snr"] == pairs["snr"].max(initial=0, where=slid))
         for index in np.flatnonzero(best_slide | ~slid):

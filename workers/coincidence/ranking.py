@@ -47,17 +47,34 @@ class RankedPairs:
 
 
 class Ranker:
-    """Ranks one scan's pairs. `network=False` leaves the network's scores out, to measure what they add."""
+    """Ranks one scan's pairs.
 
-    def __init__(self, scan: Scan, noise: NoiseModel, time: LiveTime, *, network: bool = True) -> None:
+    Parameters
+    ----------
+    uninjected
+        For a scan with injections, the same data without them: they must not count as a storm of glitches.
+    network
+        False leaves the network's scores out, to measure what they add.
+    """
+
+    def __init__(
+        self,
+        scan: Scan,
+        noise: NoiseModel,
+        time: LiveTime,
+        *,
+        uninjected: Scan | None = None,
+        network: bool = True,
+    ) -> None:
         self._scan, self._time = scan, time
         ifos = list(scan.summary.detectors)
         self._rarity = {(a, b): rarity(scan, a, b, noise, network=network) for a in ifos for b in ifos}
         self._log_glitch_rate = {}
         for ifo, triggers in scan.triggers.items():
-            counted = time.quiet(ifo)[triggers["cell"] - time.grid.first]
+            around = (uninjected or scan).triggers[ifo]
+            around = around[time.usual[ifo][around["cell"] - time.grid.first]]
             usual = self._rarity[ifo, ifo].log_rate(np.arange(triggers.size), triggers["snr"])
-            self._log_glitch_rate[ifo] = usual + storminess(scan, ifo, noise, counted)
+            self._log_glitch_rate[ifo] = usual + storminess(triggers["time"], around, ifo, noise)
 
     def surprise(self, ifo: str) -> NDArray[np.float64]:
         """Minus the log of the rate (Hz) of triggers as remarkable as each of this detector's."""
@@ -78,7 +95,8 @@ class Ranker:
         for side, ifos in enumerate([(first, second), (second, first)]):
             led = pairs["side"] == side
             rank[led] = self._statistic(*ifos, pairs[led], leads[led])
-        pairs, leads, rank = (values[rank >= MIN_RANK] for values in (pairs, leads, rank))
+        listed = rank >= MIN_RANK
+        pairs, leads, rank = pairs[listed], leads[listed], rank[listed]
 
         second_leads = pairs["side"].astype(bool)
         apart = pairs["shift"] / CELLS_PER_SECOND + pairs["delay"].astype(np.float64)

@@ -75,11 +75,14 @@ def rarity(scan: Scan, seen_in: str, made_by: str, noise: NoiseModel, *, network
     return Rarity(np.log((counts + _PRIOR_SECONDS * prior) / (noise.seconds[made_by] + _PRIOR_SECONDS)))
 
 
-def storminess(scan: Scan, ifo: str, noise: NoiseModel, counted: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """Log of how much glitchier than usual the detector is round each trigger, where it is."""
-    triggers = scan.triggers[ifo]
-    apart = np.abs(triggers["time"][:, None] - triggers["time"][counted])
-    nearby = ((apart >= _OWN_SECONDS) & (apart < _STORM_SECONDS)) @ glitch_weight(triggers[counted])
+def storminess(
+    times: NDArray[np.float64], around: NDArray[np.void], ifo: str, noise: NoiseModel
+) -> NDArray[np.float64]:
+    """Log of how much glitchier than usual a detector is near each time, judged by the triggers `around`."""
+    around = np.sort(around, order="time")
+    so_far = np.r_[0, glitch_weight(around).cumsum()]
+    reach = np.array([-_STORM_SECONDS, -_OWN_SECONDS, _OWN_SECONDS, _STORM_SECONDS])
+    nearby = so_far[np.searchsorted(around["time"], times[:, None] + reach)] @ [-1, 1, -1, 1]
     usual = noise.weights[ifo].sum() / max(noise.seconds[ifo], 1) * 2 * (_STORM_SECONDS - _OWN_SECONDS)
     # A few neighbours happen by chance, so only an excess over that counts.
     return np.log(np.maximum(nearby / (usual + 2 * np.sqrt(usual) + 1), 1))

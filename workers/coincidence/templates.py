@@ -117,9 +117,9 @@ def reconstruct(cluster: Cluster, whitened: Whitened, cell_time: float) -> Templ
     )
 
 
-def unit_spectrum(samples: NDArray[np.float32]) -> NDArray[np.complex64]:
+def unit_spectrum(samples: NDArray[np.floating]) -> NDArray[np.complex64]:
     """Spectrum of whitened samples, scaled so that squared magnitudes sum to squared SNR."""
-    return fft.rfft(samples) * np.float32(math.sqrt(2 / samples.size))
+    return fft.rfft(samples.astype(np.float32, copy=False)) * np.float32(math.sqrt(2 / samples.size))
 
 
 def spread(positions: NDArray, weights: NDArray) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from workers.strain.chunks import Chunk
 from workers.strain.spec import EDGE_SECONDS
 
 MIN_EVIDENCE = 2.4  # Gaussian noise passes this about once in 15 s
-MAX_PER_CHUNK = 32
+MAX_CROWD = 3  # triggers kept within `_SHADOW_SECONDS` of each other, which bounds the cost of stormy data
 
 _SHADOW_SECONDS = 2.0  # the whitening filter rings for this long
 _SHADOW_ENERGY = 1 / 1000
@@ -63,7 +63,9 @@ def find_triggers(scan: QScan, whitened: Whitened, chunk: Chunk) -> Triggers:
         table["start"] < chunk.valid_end + _BOUNDARY_SECONDS
     )
     chosen = np.flatnonzero(distinct(table) & clear_of_edges & reaches_in)
-    chosen = chosen[np.argsort(-table["evidence"][chosen], kind="stable")[:MAX_PER_CHUNK]]
+    times, evidence = table["time"][chosen], table["evidence"][chosen]
+    stronger = (np.abs(times[:, None] - times) < _SHADOW_SECONDS) & (evidence[:, None] < evidence)
+    chosen = chosen[stronger.sum(axis=1) < MAX_CROWD]
     templates = [
         reconstruct(clusters[index], whitened, table["cell"][index] / CELLS_PER_SECOND - chunk.start)
         for index in chosen

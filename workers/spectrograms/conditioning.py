@@ -1,6 +1,6 @@
 """Noise spectrum estimation and whitening of one chunk of strain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -26,7 +26,7 @@ class Whitened:
     A waveform's optimal SNR is the Euclidean norm of its whitened samples.
     """
 
-    samples: NDArray[np.float32]
+    samples: NDArray[np.floating]
     rate: int
     f_high: float  # Hz; top of the valid band
     asd: NDArray[np.float64]  # strain / sqrt(Hz) that was divided out, every 1 / SEGMENT_SECONDS Hz from 0
@@ -35,6 +35,11 @@ class Whitened:
     @property
     def duration(self) -> float:
         return self.samples.shape[0] / self.rate
+
+    def compact(self) -> "Whitened":
+        """In half precision, for keeping: its rounding is far below the noise."""
+        limit = np.finfo(np.float16).max
+        return replace(self, samples=np.clip(self.samples, -limit, limit).astype(np.float16))
 
 
 def top_of_band(rate: int) -> float:

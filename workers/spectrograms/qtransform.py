@@ -40,22 +40,30 @@ def q_transform(
     *,
     qrange: tuple[float, float] = QRANGE,
     frange: tuple[float, float] = (VIEW_FRANGE[0], math.inf),
+    noise: QScan | None = None,
 ) -> QScan:
-    """Transform whitened data, taking each plane as high as `frange`, the valid band and its Q allow."""
+    """Transform whitened data, taking each plane as high as `frange`, the valid band and its Q allow.
+
+    Rows are divided by their own medians, or by those of `noise`: the same chunk without injections.
+    """
     fft = cpu_fft if is_numpy_array(whitened.samples) else array_namespace(whitened.samples).fft
     spectrum = fft.rfft(whitened.samples)
     planes = []
-    for q in plane_qs(qrange):
+    for index, q in enumerate(plane_qs(qrange)):
         top = min(frange[1], whitened.f_high, highest_frequency(q, whitened.rate))
         tiling = tile_plane(q, (frange[0], top), whitened.duration, whitened.rate)
+        levels = noise.planes[index].levels if noise else (None,) * len(tiling.groups)
         rows = [
-            _transform_rows(spectrum, group, whitened.edge / whitened.duration) for group in tiling.groups
+            _transform_rows(spectrum, group, level, whitened.edge / whitened.duration)
+            for group, level in zip(tiling.groups, levels, strict=True)
         ]
         planes.append(QPlane(tiling, *map(tuple, zip(*rows, strict=True))))
     return QScan(tuple(planes), whitened.duration, whitened.edge)
 
 
-def _transform_rows(spectrum: Array, group: RowGroup, edge_fraction: float) -> tuple[Array, Array]:
+def _transform_rows(
+    spectrum: Array, group: RowGroup, level: Array | None, edge_fraction: float
+) -> tuple[Array, Array]:
     xp, where = array_namespace(spectrum), device(spectrum)
     bins = xp.asarray(group.bins.reshape(-1), device=where)
     windowed = xp.reshape(xp.take(spectrum, bins), group.bins.shape)
@@ -63,10 +71,11 @@ def _transform_rows(spectrum: Array, group: RowGroup, edge_fraction: float) -> t
     # The rows are not centred on zero frequency first: that would change only their phase.
     energy = xp.abs(inverse_fft_rows(windowed, group.tiles))
     energy *= energy
-    skip = int(edge_fraction * group.tiles)
-    median = _row_medians(energy[:, skip : group.tiles - skip])
-    energy /= xp.clip(median, min=1e-12)[:, None]
-    return energy, median / math.log(2)
+    if level is None:
+        skip = int(edge_fraction * group.tiles)
+        level = _row_medians(energy[:, skip : group.tiles - skip]) / math.log(2)
+    energy /= xp.clip(level * math.log(2), min=1e-12)[:, None]
+    return energy, level
 
 
 def inverse_fft_rows(spectra: Array, length: int) -> Array:

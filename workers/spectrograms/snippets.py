@@ -39,7 +39,9 @@ def snippet_from_strain(
 ) -> Snippet | None:
     """Read and whiten again what a scan did not keep. None if the detector has no data there."""
     chunk = chunk_around(job, ifo, gps)
-    return chunk and cut_snippet(ifo, whiten(chunk.samples, chunk.rate, settings), chunk.start, gps)
+    if chunk is None:
+        return None
+    return cut_snippet(ifo, whiten(chunk.samples, chunk.rate, settings), chunk.start, gps)
 
 
 def snippet_view(snippet: Snippet, gps: float, duration: float) -> SnippetView:

@@ -42,7 +42,7 @@ def half_width(frequency: NDArray[np.float64] | float, q: float) -> NDArray[np.f
     return np.asarray(frequency) * math.sqrt(11) / q
 
 
-def bisquare(offset: NDArray[np.float64]) -> NDArray[np.float64]:
+def bisquare(offset: NDArray) -> NDArray:
     """A row's window against distance from its centre, in half widths."""
     return np.square(np.maximum(1 - np.square(offset), 0))
 
@@ -52,7 +52,7 @@ def highest_frequency(q: float, rate: int) -> float:
     return rate / 2 / (1 + math.sqrt(11) / q)
 
 
-@lru_cache(maxsize=24)
+@lru_cache(maxsize=12)
 def tile_plane(q: float, frange: tuple[float, float], duration: float, rate: int) -> Plane:
     """Lay out one plane for data of this duration and rate."""
     span = math.log(frange[1] / frange[0])

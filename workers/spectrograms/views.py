@@ -115,7 +115,7 @@ def _compact(cells: NDArray[np.intp], count: int) -> tuple[NDArray[np.intp], NDA
     return np.flatnonzero(used), (np.cumsum(used) - 1)[cells]
 
 
-@lru_cache(maxsize=48)
+@lru_cache(maxsize=12)
 def _frequency_weights(tiling: Plane, rows: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     """Matrices from a plane's rows to a grid at least as fine as they are, and from that to the picture."""
     logs = np.log(tiling.frequencies)
