@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import click
 
-from gwweb.commands import accounts, campaigns, models, search, site
+from gwweb.commands import accounts, campaigns, inject, models, search, site
 from gwweb.commands.startup import django_command
 from workers.errors import InputError
 
@@ -19,7 +19,14 @@ class Commands(click.Group):
 
 @click.group(
     cls=Commands,
-    commands=[*search.COMMANDS, *campaigns.COMMANDS, *models.COMMANDS, *site.COMMANDS, *accounts.COMMANDS],
+    commands=[
+        *search.COMMANDS,
+        *inject.COMMANDS,
+        *campaigns.COMMANDS,
+        *models.COMMANDS,
+        *site.COMMANDS,
+        *accounts.COMMANDS,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Django's own commands, such as check, migrate and changepassword, work too.",
 )

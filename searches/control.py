@@ -13,6 +13,7 @@ from workers.errors import InputError
 
 
 def cancel(campaign: Campaign, user: User) -> Campaign:
+    """Stop a campaign, and with it a search that was started only for it."""
     _require_manager(campaign, user, "cancel")
     with locked(campaign.pk) as current:
         if current.is_active:
@@ -20,12 +21,20 @@ def cancel(campaign: Campaign, user: User) -> Campaign:
         elif current.state != Campaign.State.CANCELLED:
             raise InputError(f"campaign {current.pk} has already {current.state}")
     campaign.refresh_from_db()
+    if campaign.started_search and campaign.search_id:
+        with locked(campaign.search_id) as search:
+            if search.is_active and not search.injection_campaigns.active().exists():
+                stop(search, Campaign.State.CANCELLED)
     return campaign
 
 
 def resume(campaign: Campaign, user: User, *, wake: bool = True) -> Campaign:
     """Go on from the units that are done. Those of the present stage that failed get their tries again."""
     _require_manager(campaign, user, "resume")
+    if search := Campaign.objects.filter(pk=campaign.search_id, state__in=Campaign.RESUMABLE).first():
+        if not search.is_managed_by(user):
+            raise InputError(f"it waits for search {search.pk}, which {search.owner} has to resume first")
+        resume(search, user, wake=False)
     with locked(campaign.pk) as current:
         if current.is_finished:
             raise InputError(f"campaign {current.pk} has already finished")

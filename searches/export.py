@@ -9,11 +9,11 @@ from itertools import islice
 from typing import IO, Any
 
 from django.db.models import QuerySet
-from workers.strain.gps import utc_text
 
 from searches.formats import FORMATS
 from searches.models import Campaign, Candidate, Observation
 from searches.results import provenance
+from workers.strain.gps import utc_text
 from workers.strain.spec import IFOS
 
 __all__ = ["FORMATS", "write_table"]
@@ -61,6 +61,7 @@ DETECTOR_COLUMNS = {
 }
 # A CSV file has no other place to describe itself.
 ORIGIN_COLUMNS = {"simulated": "?", "seed": "i8", "model": "S64", "code_version": "S64"}
+SUPPLIED_TEXT = ("known_event", "_class", "name")  # the endings of columns that users have a hand in
 EMPTY = {"f": math.nan, "i": -1, "?": False, "S": b""}
 
 Batches = Iterator[list[list[Any]]]
@@ -84,8 +85,7 @@ def write_table(
         "simulated": any(campaign.simulated for campaign in campaigns),
         "provenance": described,
     }
-    write = {"csv": _write_csv, "json": _write_json, "hdf5": _write_hdf5}[table_format]
-    write(file, columns, _rows(candidates, ifos, described), header)
+    WRITERS[table_format](file, "candidates", columns, _rows(candidates, ifos, described), header)
 
 
 def _rows(candidates: QuerySet[Candidate], ifos: list[str], described: list[dict[str, Any]]) -> Batches:
@@ -112,22 +112,26 @@ def _rows(candidates: QuerySet[Candidate], ifos: list[str], described: list[dict
         ]
 
 
-def _write_csv(file: IO[bytes], columns: dict[str, str], batches: Batches, _header: dict[str, Any]) -> None:
-    supplied = [index for index, name in enumerate(columns) if name.endswith(("known_event", "_class"))]
+def _write_csv(
+    file: IO[bytes], _name: str, columns: dict[str, str], batches: Batches, _header: dict[str, Any]
+) -> None:
+    supplied = [index for index, name in enumerate(columns) if name.endswith(SUPPLIED_TEXT)]
     text = io.TextIOWrapper(file, encoding="utf-8", newline="")
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
     for batch in batches:
         for row in batch:
             for index in supplied:
-                if row[index] and row[index][0] in "=+-@\t\r":  # a spreadsheet would run it as a formula
+                if row[index] and row[index][0] in "=+-@\t\r'":  # a spreadsheet would run it as a formula
                     row[index] = f"'{row[index]}"
         writer.writerows(batch)
     text.detach()
 
 
-def _write_json(file: IO[bytes], columns: dict[str, str], batches: Batches, header: dict[str, Any]) -> None:
-    file.write(f'{json.dumps(header).removesuffix("}")}, "candidates": ['.encode())
+def _write_json(
+    file: IO[bytes], name: str, columns: dict[str, str], batches: Batches, header: dict[str, Any]
+) -> None:
+    file.write(f'{json.dumps(header).removesuffix("}")}, "{name}": ['.encode())
     separator = "\n"
     for batch in batches:
         rows = ",\n".join(json.dumps(dict(zip(columns, row, strict=True))) for row in batch)
@@ -136,7 +140,9 @@ def _write_json(file: IO[bytes], columns: dict[str, str], batches: Batches, head
     file.write(b"\n]}\n")
 
 
-def _write_hdf5(file: IO[bytes], columns: dict[str, str], batches: Batches, header: dict[str, Any]) -> None:
+def _write_hdf5(
+    file: IO[bytes], name: str, columns: dict[str, str], batches: Batches, header: dict[str, Any]
+) -> None:
     import h5py
     import numpy as np
 
@@ -150,8 +156,11 @@ def _write_hdf5(file: IO[bytes], columns: dict[str, str], batches: Batches, head
         )
 
     with h5py.File(file, "w") as root:
-        table = root.create_dataset("candidates", (0,), dtype, maxshape=(None,), chunks=(512,), compression=1)
+        table = root.create_dataset(name, (0,), dtype, maxshape=(None,), chunks=(512,), compression=1)
         table.attrs.update({**header, "provenance": json.dumps(header["provenance"])})
         for batch in batches:
             table.resize(len(table) + len(batch), axis=0)
             table[-len(batch) :] = np.array([record(row) for row in batch], dtype)
+
+
+WRITERS = {"csv": _write_csv, "json": _write_json, "hdf5": _write_hdf5}

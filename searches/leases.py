@@ -89,7 +89,7 @@ def due_units() -> QuerySet[Unit]:
         Q(due_at=None) | Q(due_at__lte=timezone.now()),
         state=Unit.State.WAITING,
         campaign__state__in=Campaign.ACTIVE,
-    )
+    ).exclude(campaign__search__state__in=Campaign.ACTIVE)
 
 
 def claim(campaign_id: int | None = None) -> Lease | None:

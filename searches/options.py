@@ -23,7 +23,7 @@ from workers.strain.spec import DataSelection
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def _items(value: Any) -> Any:
+def items(value: Any) -> Any:
     """`H1,L1`, `H1 L1` and a list of such mean the same; `none` is an empty list."""
     texts = [value] if isinstance(value, str) else value
     if isinstance(texts, list | tuple) and all(isinstance(text, str) for text in texts):
@@ -37,16 +37,16 @@ def _upper(value: Any) -> Any:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[^\x00]*$")]
 PathText = Annotated[str, StringConstraints(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
-Names = Annotated[tuple[str, ...], BeforeValidator(_items)]
+Names = Annotated[tuple[str, ...], BeforeValidator(items)]
 Time = Annotated[float, BeforeValidator(lambda value: parse_time(value) if isinstance(value, str) else value)]
 IfoOrNone = Annotated[Literal["", "H1", "L1", "V1", "K1"], BeforeValidator(_upper)]
 
 
-class _Options(BaseModel):
+class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class VetoText(_Options):
+class VetoText(Options):
     """A segment list as the member supplied it."""
 
     name: Text = "veto list"
@@ -54,7 +54,7 @@ class VetoText(_Options):
     text: str = Field(max_length=2**26)
 
 
-class RankingOptions(_Options):
+class RankingOptions(Options):
     """What may change when a finished search is ranked again."""
 
     name: Text = ""
@@ -93,7 +93,7 @@ class SearchOptions(RankingOptions):
     @model_validator(mode="before")
     @classmethod
     def _simulate_the_named_detectors(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if isinstance(values.get("simulation"), dict) and (ifos := _items(values.get("ifos"))):
+        if isinstance(values.get("simulation"), dict) and (ifos := items(values.get("ifos"))):
             named = validated(DataSelection, {"ifos": ifos}).ifos
             return {**values, "simulation": {"ifos": named, **values["simulation"]}}
         return values

@@ -39,7 +39,12 @@ def progress(campaign: Campaign) -> Progress:
     whole = 1.0
     if campaign.parent_id and stages.pop(Stage.SCAN, None):  # its scans were made by the parent
         whole -= SHARES[Stage.SCAN]
-    done = sum(SHARES[Stage(stage)] * row["work_done"] / (row["work"] or 1) for stage, row in stages.items())
+    if campaign.kind == Campaign.Kind.INJECTION:  # the units of later rounds do not exist yet
+        done, whole = stages.get(Stage.INJECT, {}).get("work_done", 0), campaign.settings["total"]
+    else:
+        done = sum(
+            SHARES[Stage(name)] * row["work_done"] / (row["work"] or 1) for name, row in stages.items()
+        )
     fraction = 1.0 if campaign.is_finished else min(done / whole, 0.999)
     spent = sum(row["spent"] for row in stages.values())
     seconds_left = None
@@ -49,12 +54,17 @@ def progress(campaign: Campaign) -> Progress:
 
 
 def _text(campaign: Campaign) -> str:
+    if campaign.is_active and (search := Campaign.objects.active().filter(pk=campaign.search_id).first()):
+        return f"Waiting for search {search.pk}, which is {progress(search).fraction:.0%} done"
     if campaign.state == Campaign.State.QUEUED:
         return "Waiting for a worker"
     if not campaign.is_active:
         return campaign.get_state_display()
     if campaign.stage == Stage.TRAIN:
         return campaign.units.get().summary.get("message", "Training")
+    if campaign.kind == Campaign.Kind.INJECTION and (rounds := campaign.settings["rounds"]) > 1:
+        present = campaign.units.filter(stage=Stage.DRAW).count()
+        return f"{campaign.get_stage_display()}, round {present} of {rounds}"
     return campaign.get_stage_display()
 
 

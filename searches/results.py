@@ -108,7 +108,7 @@ def provenance(campaign: Campaign) -> dict[str, Any]:
         "state": campaign.state,
         "submitted": campaign.created_at.isoformat(timespec="seconds"),
         "simulated": campaign.simulated,
-        "seed": campaign.source.get("seed", campaign.settings.get("seed")),
+        "seed": campaign.settings.get("seed", campaign.source.get("seed")),
         "source": campaign.source,
         "left_out": campaign.problems,
         "settings": campaign.settings,
@@ -122,6 +122,7 @@ def provenance(campaign: Campaign) -> dict[str, Any]:
             for veto in campaign.veto_lists.all()
         ],
         "ranked_again_from": campaign.parent_id,
+        "injected_into": campaign.search and provenance(campaign.search),
         "model": bundle and {"name": bundle.name, "sha256": bundle.sha256},
         "training_overlap_seconds": campaign.training_overlap,
         "code_version": " ".join(sorted(versions - {""})),

@@ -40,9 +40,9 @@ def run_next_unit(campaign_id: int | None = None) -> bool:
 
 
 def run_campaign(campaign: Campaign) -> Campaign:
-    """Work on one campaign until it ends, beside any workers that share it."""
+    """Work on one campaign, and on the search that it waits for, beside any workers that share them."""
     while Campaign.objects.active().filter(pk=campaign.pk).exists():
-        if not run_next_unit(campaign.pk):
+        if not (run_next_unit(campaign.pk) or (campaign.search_id and run_next_unit(campaign.search_id))):
             reclaim_abandoned()
             time.sleep(WAIT_SECONDS)
     campaign.refresh_from_db()

@@ -15,6 +15,7 @@ from searches.models import Campaign, Span, Stage, Unit
 from searches.signals import campaign_finished
 
 NEXT_STAGE = {Stage.SCAN: Stage.FIT, Stage.FIT: Stage.RANK, Stage.RANK: Stage.FINISH}
+UNDONE = (Unit.State.WAITING, Unit.State.RUNNING)
 NO_LEASE = {"lease": None, "expires_at": None, "worker": ""}
 
 
@@ -27,8 +28,11 @@ def locked(campaign_id: int) -> Iterator[Campaign]:
 
 def advance(campaign: Campaign) -> None:
     """If the locked campaign's stage has ended, queue the next one or end the campaign."""
+    if campaign.kind == Campaign.Kind.INJECTION:
+        _advance_rounds(campaign)
+        return
     units = campaign.units.filter(stage=campaign.stage)
-    if units.filter(state__in=[Unit.State.WAITING, Unit.State.RUNNING]).exists():
+    if units.filter(state__in=UNDONE).exists():
         return
     done = units.filter(state=Unit.State.DONE).order_by("index")
     if not done.exists():
@@ -40,9 +44,7 @@ def advance(campaign: Campaign) -> None:
         campaign.save(update_fields=["stage"])
         _queue_stage(campaign)
     else:
-        campaign.state, campaign.finished_at = Campaign.State.FINISHED, timezone.now()
-        campaign.save(update_fields=["state", "finished_at"])
-        transaction.on_commit(lambda: campaign_finished.send_robust(Campaign, campaign=campaign))
+        _finish(campaign)
 
 
 def stop(campaign: Campaign, state: Campaign.State, error: str = "") -> None:
@@ -57,6 +59,28 @@ def hand_back(units: QuerySet[Unit]) -> None:
     units.filter(state=Unit.State.RUNNING).update(
         state=Unit.State.WAITING, attempts=F("attempts") - 1, fraction=0, seconds=0, **NO_LEASE
     )
+
+
+def _advance_rounds(campaign: Campaign) -> None:
+    """Draw, inject, and again. A failure stops it: efficiencies without the lost batch could be biased."""
+    if failed := campaign.units.filter(state=Unit.State.FAILED).values_list("error").first():
+        stop(campaign, Campaign.State.FAILED, failed[0])
+        return
+    stage = campaign.units.filter(state__in=UNDONE).values_list("stage", flat=True).first()
+    if stage is None:
+        drawn = campaign.units.filter(stage=Stage.DRAW).count()
+        if drawn == campaign.settings["rounds"]:
+            _finish(campaign)
+            return
+        stage = Unit.objects.create(campaign=campaign, stage=Stage.DRAW, index=drawn).stage
+    campaign.stage = stage
+    campaign.save(update_fields=["stage"])
+
+
+def _finish(campaign: Campaign) -> None:
+    campaign.state, campaign.finished_at = Campaign.State.FINISHED, timezone.now()
+    campaign.save(update_fields=["state", "finished_at"])
+    transaction.on_commit(lambda: campaign_finished.send_robust(Campaign, campaign=campaign))
 
 
 def _queue_stage(campaign: Campaign) -> None:

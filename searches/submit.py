@@ -4,7 +4,9 @@
 the campaign itself, so no worker is woken.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,33 +33,58 @@ from workers.strain.vetoes import read_segment_list
 LISTED_PROBLEMS = 200
 
 
+@dataclass(frozen=True)
+class PlannedSearch:
+    """A search that has passed its checks, and is not yet in the database."""
+
+    campaign: Campaign
+    plan: Plan
+    tables: tuple[Sequence[Any], ...]
+
+    def create(self) -> Campaign:
+        create_campaign(self.campaign, *self.tables)
+        return self.campaign
+
+
 def submit_search(
     owner: User, options: Mapping[str, Any], *, uploads: Sequence[File] = (), trusted: bool = False
 ) -> Campaign:
     """Check and plan a search, and queue its units. `options` are the fields of `SearchOptions`."""
     asked = validated(SearchOptions, options)
-    if asked.simulation and (asked.paths or uploads):
-        raise InputError("search either files or simulated data, not both")
-    if not (asked.simulation or asked.paths or uploads):
-        raise InputError("there is nothing to search: give strain files, a folder or a simulation")
-    stored: list[str] = []
-    try:
-        stored.extend(store_upload(upload) for upload in uploads)
-        campaign = _planned_search(owner, asked, stored, trusted=trusted)
-    except BaseException as error:
-        for name in stored:
-            storage.delete(name)
-        if isinstance(error, storage.StorageError):
-            raise InputError(str(error)) from error
-        raise
+    with staged_files() as staged:
+        campaign = planned_search(owner, asked, uploads, staged, trusted=trusted).create()
     if not trusted:
         wake_after_commit()
     return campaign
 
 
-def _planned_search(owner: User, asked: SearchOptions, uploads: list[str], *, trusted: bool) -> Campaign:
+@contextmanager
+def staged_files(*, keep: bool = True) -> Iterator[list[str]]:
+    """A list for the names of the files stored for a new campaign. They are deleted if it is refused."""
+    staged: list[str] = []
+    try:
+        yield staged
+        if keep:
+            staged = []
+    except storage.StorageError as error:
+        raise InputError(str(error)) from error
+    finally:
+        for name in staged:
+            storage.delete(name)
+
+
+def planned_search(
+    owner: User, asked: SearchOptions, sent: Sequence[File], staged: list[str], *, trusted: bool
+) -> PlannedSearch:
     from workers.strain.plan import plan_search
 
+    if asked.simulation and (asked.paths or sent):
+        raise InputError("search either files or simulated data, not both")
+    if not (asked.simulation or asked.paths or sent):
+        raise InputError("there is nothing to search: give strain files, a folder or a simulation")
+    already = len(staged)
+    staged.extend(store_upload(upload) for upload in sent)
+    uploads = staged[already:]
     settings = asked.search_settings()
     veto_lists = _read_vetoes(asked.vetoes)
     bundle = find_bundle(asked.model)
@@ -106,8 +133,7 @@ def _planned_search(owner: User, asked: SearchOptions, uploads: list[str], *, tr
     ]
     campaign.problems += _idle_vetoes(campaign, veto_lists)
     skipped = [Span.of_skip(skip, Span.Status.SKIPPED) for skip in plan.skips]
-    _create(campaign, units, skipped, veto_lists, [Upload(file=name) for name in uploads])
-    return campaign
+    return PlannedSearch(campaign, plan, (units, skipped, veto_lists, [Upload(file=one) for one in uploads]))
 
 
 def rank_again(
@@ -138,7 +164,7 @@ def rank_again(
     )
     veto_lists = _read_vetoes(asked.vetoes)
     child.problems = campaign.problems + _idle_vetoes(campaign, veto_lists)
-    _create(
+    create_campaign(
         child,
         list(campaign.units.filter(stage=Stage.SCAN)),
         list(campaign.spans.filter(status__in=[Span.Status.ANALYSED, Span.Status.SKIPPED])),
@@ -170,14 +196,14 @@ def submit_training(owner: User, options: Mapping[str, Any], *, trusted: bool = 
         settings={**stored, "start_from": parent and parent.sha256},
         code_version=code_version(),
     )
-    _create(campaign, [Unit(stage=Stage.TRAIN)])
+    create_campaign(campaign, [Unit(stage=Stage.TRAIN)])
     if not trusted:
         wake_after_commit()
     return campaign
 
 
 @transaction.atomic
-def _create(campaign: Campaign, *tables: Sequence[Any]) -> None:
+def create_campaign(campaign: Campaign, *tables: Sequence[Any]) -> None:
     """Save a new campaign with these rows as its own. Rows of another campaign are copied."""
     campaign.save()
     for rows in filter(None, tables):

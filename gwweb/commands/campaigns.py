@@ -1,6 +1,7 @@
 """Commands on campaigns that already exist."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,11 +10,14 @@ from gwweb.commands.running import processes_option, report, run_and_report
 from gwweb.commands.startup import campaign_argument, find_campaign, member, start, user_option
 from workers.errors import InputError
 
+if TYPE_CHECKING:
+    from searches.models import Campaign
+
 output_option = click.option(
     "--out",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Write a search's table (.csv, .json or .hdf5) or a training's model (.npz).",
+    help="Write the table (.csv, .json or .hdf5; for injections also .xml) or a training's model (.npz).",
 )
 
 
@@ -41,15 +45,26 @@ def campaigns() -> None:
 @click.command()
 @campaign_argument
 @output_option
+@click.option("--far", metavar="RATE", help="Judge injections at this false-alarm rate: Hz, or as in 1/day.")
 @user_option
-def show(number: int, out: Path | None, user: str | None) -> None:
+def show(number: int, out: Path | None, far: str | None, user: str | None) -> None:
     """Print a campaign's summary, and write its results."""
     start()
     campaign = find_campaign(number)
     if out and not campaign.is_finished:
         raise InputError(f"campaign {number} is {campaign.state}, so it has no final results to write")
     check_output(campaign, out)
-    report(campaign, member(user), out)
+    report(campaign, member(user), out, far=None if far is None else _supported_far(campaign, far))
+
+
+def _supported_far(campaign: "Campaign", text: str) -> float:
+    from searches.injections.exposure import check_far
+    from searches.injections.options import parse_far
+
+    if campaign.kind != campaign.Kind.INJECTION:
+        raise InputError(f"--far is for injection campaigns, and campaign {campaign.pk} is a {campaign.kind}")
+    check_far(campaign, far := parse_far(text))
+    return far
 
 
 @click.command()

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from searches.formats import format_of
+from searches.formats import Rows, format_of
 from searches.text_files import text_of
 from workers.errors import InputError
 
@@ -46,19 +46,19 @@ def read_vetoes(arguments: Sequence[str], out: Path | None) -> list[dict[str, st
     return vetoes
 
 
-def check_table_path(out: Path | None) -> None:
+def check_table_path(out: Path | None, rows: Rows = "candidates") -> None:
     """Refuse a path that cannot be written, and one that would replace strain."""
     if out is None:
         return
     _check_writable(out)
-    if format_of(out) == "hdf5" and out.exists() and out.stat().st_size:
+    if format_of(out, rows) == "hdf5" and out.exists() and out.stat().st_size:
         import h5py
 
         if h5py.is_hdf5(out):
             with h5py.File(out) as existing:
-                if list(existing) == ["candidates"]:
+                if list(existing) == [rows]:
                     return
-        raise InputError(f"{out} exists and is not a table of candidates; choose another name")
+        raise InputError(f"{out} exists and is not a table of {rows}; choose another name")
 
 
 def check_model_path(out: Path | None) -> None:
@@ -77,6 +77,8 @@ def check_model_path(out: Path | None) -> None:
 def check_output(campaign: "Campaign", out: Path | None) -> None:
     if campaign.kind == campaign.Kind.TRAINING:
         check_model_path(out)
+    elif campaign.kind == campaign.Kind.INJECTION:
+        check_table_path(out, "injections")
     elif out and campaign.box_is_closed:
         raise InputError(f"the box is closed; `gwweb open-box {campaign.pk} --out {out}` opens it for good")
     else:
@@ -84,7 +86,7 @@ def check_output(campaign: "Campaign", out: Path | None) -> None:
 
 
 def write_output(campaign: "Campaign", user: "User", out: Path) -> None:
-    """A search's table, or a training's model."""
+    """A table of candidates or injections, or a training's model."""
     from searches.bundles import open_bundle
     from searches.export import write_table
     from searches.models import Candidate
@@ -94,6 +96,10 @@ def write_output(campaign: "Campaign", user: "User", out: Path) -> None:
             assert campaign.bundle
             with open_bundle(campaign.bundle).path.open("rb") as model:
                 shutil.copyfileobj(model, file)
+        elif campaign.kind == campaign.Kind.INJECTION:
+            from searches.injections.export import write_injections
+
+            write_injections(campaign.injections.all(), file, format_of(out, "injections"), campaign=campaign)
         else:
             candidates = Candidate.objects.visible_to(user).filter(campaign=campaign).zero_lag().best_first()
             write_table(candidates, file, format_of(out), campaigns=[campaign])

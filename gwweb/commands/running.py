@@ -36,12 +36,12 @@ def run_and_report(campaign: "Campaign", user: "User", out: Path | None, *, proc
     report(campaign, user, out)
 
 
-def report(campaign: "Campaign", user: "User", out: Path | None) -> None:
+def report(campaign: "Campaign", user: "User", out: Path | None, *, far: float | None = None) -> None:
     from gwweb.commands.summary import summary
 
     if out:
         write_output(campaign, user, out)
-    click.echo("\n".join(summary(campaign, user)))
+    click.echo("\n".join(summary(campaign, user, far=far)))
     if out:
         click.echo(f"\nWrote {out}")
 
@@ -51,10 +51,8 @@ def run_to_the_end(campaign: "Campaign", user: "User", *, processes: int = 1) ->
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     command = python_command("gwweb", "share", str(campaign.pk))
-    helpers = [
-        subprocess.Popen(command, start_new_session=True)
-        for _ in range(min(processes, campaign.units.count()) - 1)
-    ]
+    units = campaign.settings["total"] if campaign.search_id else campaign.units.count()  # or so, at most
+    helpers = [subprocess.Popen(command, start_new_session=True) for _ in range(min(processes, units) - 1)]
     # A descriptor of our own, since standard error is shut off while TensorFlow loads.
     stderr = os.fdopen(os.dup(2), "w")
     # The work is in a thread so that Ctrl-C is felt here at once, not inside a library or a transaction.

@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 
 LOOPBACK = "127.0.0.1"
 DEMO = {"duration": 768, "signals": 6, "glitches_per_minute": 2, "seed": 1}
+DEMO_INJECTIONS = {
+    "waveforms": ["sine-gaussian frequency=235 q=9", "falling-sweep frequency=70 q=9"],
+    "count": 90,
+    "seed": 1,
+    "far": "1/month",
+}
 DEMO_TOLERANCE = 0.5  # s
 
 port_option = click.option(
@@ -60,17 +66,19 @@ def worker(processes: int) -> None:
 
 @click.command()
 @port_option
-@click.option("--no-serve", is_flag=True, help="Stop after the search.")
+@click.option("--no-serve", is_flag=True, help="Stop after the search and the injections.")
 def demo(port: int | None, no_serve: bool) -> None:
-    """Search simulated data with hidden signals, then run the site."""
+    """Search simulated data with hidden signals, inject into it, then run the site."""
     start()
     from gwweb.supervisor import supervise
 
     listener = None if no_serve else _demo_listener(port)
     user = member(None)
-    campaign = _demo_campaign(user)
-    run_and_report(campaign, user, None)
-    _list_hidden_signals(campaign, user)
+    search = _demo_search(user)
+    run_and_report(search, user, None)
+    _list_hidden_signals(search, user)
+    click.echo()
+    run_and_report(_demo_injections(search, user), user, None)
     if listener:
         click.echo(f"\nSign in: {sign_in_link(user, listener.getsockname()[1])}")
         click.echo("The link works once. Ctrl-C stops the site.")
@@ -97,7 +105,7 @@ def _demo_listener(port: int | None) -> socket.socket:
     return _listen(LOOPBACK, 0)
 
 
-def _demo_campaign(user: "User") -> "Campaign":
+def _demo_search(user: "User") -> "Campaign":
     """The one made last time, if this code and model made it."""
     from searches.bundles import default_bundle
     from searches.models import Campaign
@@ -110,6 +118,16 @@ def _demo_campaign(user: "User") -> "Campaign":
     )
     return made.filter(simulated=True, blind=False).first() or submit_search(
         user, {"name": name, "simulation": DEMO}, trusted=True
+    )
+
+
+def _demo_injections(search: "Campaign", user: "User") -> "Campaign":
+    from searches.injections.submit import submit_injections
+
+    name = "Demo injections"
+    made = search.injection_campaigns.filter(name=name, state=search.State.FINISHED).first()
+    return made or submit_injections(
+        user, {"name": name, "search": search.pk, **DEMO_INJECTIONS}, trusted=True
     )
 
 

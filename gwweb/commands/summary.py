@@ -13,7 +13,7 @@ from workers.strain.gps import utc_text
 LISTED = 10
 
 
-def summary(campaign: Campaign, user: User) -> Iterator[str]:
+def summary(campaign: Campaign, user: User, *, far: float | None = None) -> Iterator[str]:
     state = campaign.state if campaign.is_finished else f"{campaign.state}, {progress(campaign).fraction:.0%}"
     yield f"Campaign {campaign.pk}: {campaign.name} ({state}){'  SIMULATED DATA' * campaign.simulated}"
     if campaign.error:
@@ -23,6 +23,10 @@ def summary(campaign: Campaign, user: User) -> Iterator[str]:
     if campaign.kind == Campaign.Kind.SEARCH:
         yield from _time(campaign)
         yield from _findings(campaign, user)
+    elif campaign.kind == Campaign.Kind.INJECTION:
+        from gwweb.commands.sensitivity import sensitivity
+
+        yield from sensitivity(campaign, far)
     elif campaign.bundle:
         manifest = Manifest.model_validate(campaign.bundle.manifest)
         for source in manifest.trained_on.sources:

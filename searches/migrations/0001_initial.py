@@ -211,6 +211,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('file', models.CharField(db_index=True, max_length=300)),
+                ('sha256', models.CharField(blank=True, help_text='By which waveforms name their file', max_length=64)),
                 ('campaign', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uploads', to='searches.campaign')),
             ],
         ),

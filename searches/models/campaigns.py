@@ -78,6 +78,7 @@ class Campaign(models.Model):
         CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING)
+    RESUMABLE = (State.CANCELLED, State.FAILED)
 
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.SEARCH)
@@ -148,7 +149,7 @@ class Campaign(models.Model):
 
     @property
     def is_resumable(self) -> bool:
-        return self.state in (self.State.CANCELLED, self.State.FAILED)
+        return self.state in self.RESUMABLE
 
     @property
     def box_is_closed(self) -> bool:
@@ -169,6 +170,7 @@ class Upload(models.Model):
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="uploads")
     file = models.CharField(max_length=300, db_index=True)
+    sha256 = models.CharField(max_length=64, blank=True, help_text="By which waveforms name their file")
 
     def __str__(self) -> str:
         return self.file

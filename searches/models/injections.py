@@ -23,6 +23,8 @@ class InjectionQuerySet(models.QuerySet["Injection"]):
 class Injection(models.Model):
     """One signal that went through the search. See `workers.injections.results.Recovery`."""
 
+    RECOVERED = ("time", "snr", "frequency", "bandwidth", "duration")
+
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="injections", db_index=False)
     number = models.PositiveIntegerField(help_text="Within its campaign")
     round = models.PositiveSmallIntegerField(default=0)

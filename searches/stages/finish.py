@@ -1,6 +1,6 @@
 """Pools the slides, gives every pair its false-alarm rate, and closes the campaign's accounts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.db import connection
@@ -26,7 +26,7 @@ RATE_FIELDS = (
 
 
 def run(lease: Lease) -> Outcome:
-    significance = Significance(_backgrounds(lease))
+    significance = pooled_background(lease.campaign, lambda fraction: lease.renew(0.5 * fraction))
     candidates = Candidate.objects.filter(campaign=lease.campaign)
     kept = list(
         candidates.slid()
@@ -37,7 +37,7 @@ def run(lease: Lease) -> Outcome:
     for pairs in (candidates.filter(kind=Candidate.Kind.COINCIDENT), candidates.filter(pk__in=kept)):
         for pk, kind, group, rank, trials in list(pairs.values_list("pk", "kind", "group", "rank", "trials")):
             lease.renew(0.6)
-            if values := _rates(significance, group, rank, trials, slid=kind == Candidate.Kind.SLID):
+            if values := rate_values(significance, group, rank, trials, slid=kind == Candidate.Kind.SLID):
                 rates.append((*values, pk))
 
     def write_rows(campaign: Campaign) -> None:
@@ -51,14 +51,18 @@ def run(lease: Lease) -> Outcome:
     return Outcome(summary={"backgrounds": curves}, write_rows=write_rows)
 
 
-def _backgrounds(lease: Lease) -> Iterator[Background]:
-    units = list(done_units(lease.campaign, Stage.RANK))
-    for count, unit in enumerate(units):
-        lease.renew(0.5 * count / len(units))
-        yield Background.from_bytes(storage.read(unit.file))
+def pooled_background(search: Campaign, on_unit: Callable[[float], None]) -> Significance:
+    units = list(done_units(search, Stage.RANK))
+
+    def backgrounds() -> Iterator[Background]:
+        for count, unit in enumerate(units):
+            on_unit(count / len(units))
+            yield Background.from_bytes(storage.read(unit.file))
+
+    return Significance(backgrounds())
 
 
-def _rates(significance: Significance, group: str, rank: float, trials: int, *, slid: bool) -> tuple:
+def rate_values(significance: Significance, group: str, rank: float, trials: int, *, slid: bool) -> tuple:
     """The values of `RATE_FIELDS`, or none without a background."""
     rate = significance.false_alarm_rate(group, rank, trials=trials)
     if rate is None:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from workers.scan_record import Scan
-from workers.search import fit
-
 from searches import storage
 from searches.leases import Lease, Outcome
 from searches.models import Stage
 from searches.stages.inputs import done_units, read_scan, vetoes_by_detector
+from workers.scan_record import Scan
+from workers.search import fit
 
 
 def run(lease: Lease) -> Outcome:

@@ -1,11 +1,12 @@
 """What the stages after the scan read from those before them."""
 
 from django.db.models import QuerySet
-from workers.scan_record import Scan
 
 from searches import storage
 from searches.models import Campaign, Stage, Unit
 from searches.segments import as_pairs, joined
+from workers.coincidence.noise_model import NoiseModel
+from workers.scan_record import Scan
 
 
 def done_units(campaign: Campaign, stage: Stage) -> QuerySet[Unit]:
@@ -15,6 +16,10 @@ def done_units(campaign: Campaign, stage: Stage) -> QuerySet[Unit]:
 
 def read_scan(unit: Unit) -> Scan:
     return Scan.from_bytes(storage.read(unit.file))
+
+
+def read_noise(campaign: Campaign) -> NoiseModel:
+    return NoiseModel.from_bytes(storage.read(done_units(campaign, Stage.FIT).get().file))
 
 
 def vetoes_by_detector(campaign: Campaign) -> dict[str, list[tuple[float, float]]]:

@@ -7,14 +7,13 @@ from django.db.models import Q
 from searches import storage
 from searches.leases import Lease, Outcome
 from searches.models import Campaign, Candidate, Observation, Span, Stage, Unit
-from searches.stages.inputs import done_units, read_scan, vetoes_by_detector
+from searches.stages.inputs import done_units, read_noise, read_scan, vetoes_by_detector
+from searches.stages.observations import view_fields
 from workers import results
-from workers.coincidence.noise_model import NoiseModel
 from workers.search import rank
 from workers.settings import SearchSettings
 
 MEASURED = "time shift frequency bandwidth duration snr rank delay phase correlation group trials".split()  # noqa: SIM905
-LEAST_PROBABILITY = 1e-4
 
 
 def run(lease: Lease) -> Outcome:
@@ -22,7 +21,7 @@ def run(lease: Lease) -> Outcome:
     scans = done_units(campaign, Stage.SCAN)
     own = scans.get(index=unit.index)
     scanned = read_scan(own)
-    noise = NoiseModel.from_bytes(storage.read(done_units(campaign, Stage.FIT).get().file))
+    noise = read_noise(campaign)
     ranked = rank(
         scanned,
         noise,
@@ -35,7 +34,7 @@ def run(lease: Lease) -> Outcome:
     for slid, listed in ((False, ranked.candidates), (True, ranked.loud_slides)):
         for found in listed:
             row = _candidate_row(found, campaign, own, slid=slid)
-            rows[row] = [_observation_row(one, row, noise) for one in found.observations]
+            rows[row] = [Observation(candidate=row, **view_fields(one, noise)) for one in found.observations]
     spans = [Span.of_skip(skip, Span.Status.VETOED) for skip in ranked.vetoed]
     spans += Span.of_segments(ranked.live, Span.Status.LIVE)
 
@@ -71,31 +70,6 @@ def _candidate_row(found: results.Candidate, campaign: Campaign, scan: Unit, *, 
         ifos=",".join(found.ifos),
         flags=",".join(found.flags),
         **{name: getattr(found, name) for name in MEASURED},
-    )
-
-
-def _observation_row(seen: results.Observation, candidate: Candidate, noise: NoiseModel) -> Observation:
-    return Observation(
-        candidate=candidate,
-        ifo=seen.ifo,
-        time=seen.time,
-        snr=seen.snr,
-        hrss=seen.hrss,
-        glitch_class=seen.glitch_class,
-        probabilities={
-            name: round(float(value), 5)
-            for name, value in seen.probabilities.items()
-            if value >= LEAST_PROBABILITY
-        },
-        latent=seen.latent.astype("<f4").tobytes(),
-        map_x=seen.position[0],
-        map_y=seen.position[1],
-        map_density=seen.map_density,
-        density=seen.density,
-        gram=seen.gram,
-        density_percentile=float(noise.percentile(seen.ifo, "density", seen.density)),
-        gram_percentile=float(noise.percentile(seen.ifo, "gram", seen.gram)),
-        flags=",".join(seen.flags),
     )
 
 

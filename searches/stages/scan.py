@@ -1,10 +1,7 @@
-"""Strain to scores and triggers: the only stage that reads strain or runs the network."""
+"""Strain to scores and triggers: the only stage of a search that reads strain or runs the network."""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
-
-from workers.search import scan
-from workers.settings import SearchSettings
 
 from searches import storage
 from searches.bundles import open_bundle
@@ -14,16 +11,16 @@ from searches.segments import as_pairs
 from searches.sources import scan_job
 from workers.errors import InputError
 from workers.networks.runtime import use_threads
+from workers.search import scan
+from workers.settings import SearchSettings
 
 if TYPE_CHECKING:
     from workers.networks.scorer import Scorer
 
 
 def run(lease: Lease) -> Outcome:
-    assert lease.campaign.bundle
     settings = SearchSettings.model_validate(lease.campaign.settings)
-    scorer = _scorer(lease.campaign.bundle, lease.campaign.bundle.sha256)
-    scanned = scan(scan_job(lease.unit), scorer, settings, on_chunk=lease.renew)
+    scanned = scan(scan_job(lease.unit), scorer_of(lease.campaign), settings, on_chunk=lease.renew)
     spans = [Span.of_skip(skip, Span.Status.SKIPPED) for skip in scanned.skips]
     spans += Span.of_segments(scanned.analysed, Span.Status.ANALYSED)
     injections = [
@@ -38,6 +35,11 @@ def run(lease: Lease) -> Outcome:
 
     file = storage.save("scans", "scan.npz", scanned.to_bytes())
     return Outcome(file, {"hardware_injections": injections}, write_rows)
+
+
+def scorer_of(campaign: Campaign) -> "Scorer":
+    assert campaign.bundle
+    return _scorer(campaign.bundle, campaign.bundle.sha256)
 
 
 @lru_cache(maxsize=1)  # a worker's memory must not grow with the number of models
