@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
@@ -13,6 +13,9 @@ from gwweb.commands.running import processes_option, run_and_report
 from gwweb.commands.search import data_options, name_option, naming_file_options, search_options
 from gwweb.commands.startup import member, start, user_option
 from workers.errors import InputError
+
+if TYPE_CHECKING:
+    from searches.injections.checks import InjectionPlan
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 AMPLITUDES = ("hrss", "distance", "snr")
@@ -116,10 +119,17 @@ def inject(
     owner = member(user)
     if new := options.get("new_search"):
         new["model"] = stored_model(given["model"])
-    with naming_file_options(), preview_injections(owner, options, trusted=True) as plan:
+
+    def announce(plan: "InjectionPlan") -> None:
         click.echo("\n".join([*(f"Warning: {line}" for line in plan.warnings), plan.cost]), err=not dry_run)
-    if not dry_run:
-        run_and_report(submit_injections(owner, options, trusted=True), owner, out, processes=processes)
+
+    with naming_file_options():
+        if dry_run:
+            with preview_injections(owner, options, trusted=True) as plan:
+                announce(plan)
+            return
+        campaign = submit_injections(owner, options, trusted=True, on_plan=announce)
+    run_and_report(campaign, owner, out, processes=processes)
 
 
 def _injection_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -156,10 +166,10 @@ def _search_to_use(data: Sequence[str], given: dict[str, Any], out: Path | None)
         raise InputError("--simulation-seed describes a simulation, so it needs --simulate")
     if given["simulate"] is None and not data:
         raise InputError("give the number of a search, or strain files, a folder or --simulate SECONDS")
-    paths = [click.Path(exists=True).convert(text, None, context) for text in data]
-    return {
-        "new_search": {**search_options([Path(str(path)) for path in paths], dict(given), out), "model": ""}
-    }
+    paths = [Path(text) for text in data]
+    if missing := [path for path in paths if not path.exists()]:
+        raise InputError(f"{missing[0]} is neither a search's number nor a path that exists")
+    return {"new_search": {**search_options(paths, dict(given), out), "model": ""}}
 
 
 COMMANDS = [inject]

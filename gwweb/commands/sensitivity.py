@@ -12,7 +12,6 @@ from workers.injections.efficiency import Curve, Estimate
 from workers.injections.presets import PAPER_FIGURES
 from workers.injections.settings import Amplitude
 
-LISTED = 200
 # The heading of each amplitude, and the unit that it is printed in.
 AXES: dict[Amplitude, tuple[str, float]] = {
     "hrss": ("hrss in 1e-22/√Hz", 1e-22),
@@ -38,14 +37,12 @@ def sensitivity(campaign: Campaign, far: float | None) -> Iterator[str]:
     if campaign.training_overlap:
         yield f"The model was trained on {campaign.training_overlap:.0f} s of this data."
     for axis, (heading, _) in AXES.items():
-        rows = [row for label in recoveries.labels[:LISTED] if (row := _row(recoveries, label, far, axis))]
+        rows = [row for label in recoveries.labels if (row := _row(recoveries, label, far, axis))]
         if rows:
             head = ["waveform", "found", "50%", "90%", *(f"{name} 50%" for name in [*CRITERIA.values()][1:])]
             published = any(row[-1] for row in rows)
             yield f"\nAgainst {heading}"
             yield from aligned([[*head, "in the paper" * published], *rows])
-    if (more := len(recoveries.labels) - LISTED) > 0:
-        yield f"  and {more:,} more waveforms, which --out writes"
     yield (
         "\nErrors are 68% intervals. The last columns are the paper's criteria, each met in both detectors,"
         "\nwhich have no FAR. Where the injections do not bracket a point, the share found is in brackets."

@@ -1,8 +1,10 @@
 """What is known of an injection campaign before it runs: what will not work, and what it will cost."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
+from statistics import fmean
 
 from django.db.models import F, Sum
 
@@ -11,7 +13,7 @@ from searches.models import Campaign, Stage
 from searches.segments import joined
 from searches.wording import span
 from workers.errors import InputError
-from workers.injections.settings import InjectionSettings
+from workers.injections.settings import MAX_WAVEFORMS, InjectionSettings
 from workers.strain.spec import Plan
 
 # CPU seconds on one x86-64 core; docs/commands.md has the measurement.
@@ -36,7 +38,9 @@ class InjectionPlan:
     @property
     def cost(self) -> str:
         rounds = f" in {self.settings.rounds} rounds" * (self.settings.rounds > 1)
-        return f"{self.injections:,} injections{rounds}: about {span(self.seconds, digits=2)} on one core"
+        return (
+            f"{self.injections:,} injections{rounds}: about {span(round(self.seconds), digits=2)} on one core"
+        )
 
 
 def plan_injections(
@@ -50,10 +54,11 @@ def plan_injections(
 
     rate = min(search.source.get("rates") or [search.source["rate"]])
     detectors, f_high = len(search.ifos.split(",")), top_of_band(rate)
-    counts = Counter(one.waveform for one in settings.listed) or dict.fromkeys(
-        settings.waveforms, settings.count
-    )
-    warnings = [*notes, *band_warnings(tuple(counts), F_LOW, f_high)]
+    counts = Counter(one.waveform for one in settings.listed) or Counter(settings.waveforms)
+    sample = list(counts)[:: math.ceil(len(counts) / MAX_WAVEFORMS)]
+    warnings = [*notes, *band_warnings(sample, F_LOW, f_high)]
+    if len(sample) < len(counts):
+        warnings.append(f"only {len(sample)} of the {len(counts):,} waveforms were checked against the band")
     planned, unsearched = _detector_seconds(search, new)
     live_time = planned / detectors
     if search.is_finished:
@@ -62,7 +67,8 @@ def plan_injections(
         if timed := [one.gps for one in settings.listed if one.gps is not None]:
             live = joined(chain.from_iterable(open_time(search)))
             warnings += left_out(sum(gps not in live for gps in timed), settings.total, search)
-    injected = detectors * sum(count * (sum(extent(waveform)) + GAP) for waveform, count in counts.items())
+    length = fmean([sum(extent(one)) for one in sample], weights=[counts[one] for one in sample])
+    injected = detectors * settings.total * (length + GAP)
     seconds = START_SECONDS + (injected + unsearched) * SECONDS_PER_DETECTOR_SECOND * max(rate / 4096, 1)
     return InjectionPlan(settings, warnings, seconds, F_LOW, f_high, rate, live_time)
 

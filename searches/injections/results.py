@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from searches.injections.exposure import check_far, default_far, exposure, zero_lag_count
-from searches.injections.stored import settings_of
+from searches.injections.stored import label_of, settings_of
 from searches.models import Campaign
 from workers.injections.results import Measured
 from workers.injections.settings import Amplitude, InjectionSettings
@@ -55,7 +55,7 @@ class Recoveries:
     @cached_property
     def labels(self) -> list[str]:
         """In the order that they were asked for, with those that have no results yet."""
-        return list(dict.fromkeys(waveform.label for waveform in self.settings.injected_waveforms))
+        return list(dict.fromkeys(label_of(one, self._campaign) for one in self.settings.injected_waveforms))
 
     @cached_property
     def scaled_by(self) -> Amplitude:

@@ -6,14 +6,30 @@ from typing import Any
 
 from searches import storage
 from searches.models import Campaign, Stage
-from workers.injections.settings import Injection, InjectionSettings
+from workers.injections.families import Waveform
+from workers.injections.settings import MAX_WAVEFORMS, Injection, InjectionSettings
+
+FEW_WAVEFORMS = 20
 
 
 def stored_settings(settings: InjectionSettings) -> dict[str, Any]:
     """Without the listed injections, which are too many to load with every query of the campaign."""
     stored = settings.model_dump(mode="json", exclude={"listed"})
     waveforms = list(map(_without_folder, stored["waveforms"]))
-    return {**stored, "waveforms": waveforms, "total": settings.total, "rounds": settings.rounds}
+    # A table whose rows each have parameters of their own has no efficiency to give for any one waveform.
+    by_family = len(settings.injected_waveforms) > min(max(FEW_WAVEFORMS, settings.total / 5), MAX_WAVEFORMS)
+    return {
+        **stored,
+        "waveforms": waveforms,
+        "total": settings.total,
+        "rounds": settings.rounds,
+        "by_family": bool(settings.listed) and by_family,
+    }
+
+
+def label_of(waveform: Waveform, campaign: Campaign) -> str:
+    """The name under which a campaign counts this waveform's injections."""
+    return f"any {waveform.family.replace('_', ' ')}" if campaign.settings["by_family"] else waveform.label
 
 
 def stored_injection(injection: Injection) -> dict[str, Any]:

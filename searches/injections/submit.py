@@ -1,6 +1,6 @@
 """Starting injection campaigns. `trusted` means what it does in `searches.submit`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,11 +56,17 @@ def preview_injections(
 
 
 def submit_injections(
-    owner: User, options: Mapping[str, Any], *, uploads: Sequence[File] = (), trusted: bool = False
+    owner: User,
+    options: Mapping[str, Any],
+    *,
+    uploads: Sequence[File] = (),
+    trusted: bool = False,
+    on_plan: Callable[[InjectionPlan], None] = lambda plan: None,
 ) -> Campaign:
     """Queue injections, and any search that they need. `options` are the fields of `InjectionOptions`."""
     with staged_files() as staged, _checked(owner, options, uploads, staged, trusted) as checked:
         asked, settings, search = checked.asked, checked.plan.settings, checked.search
+        on_plan(checked.plan)
         files = _store_files(checked.supplied, staged)
         table = checked.supplied.table and checked.supplied.table.name
         first = Unit(stage=Stage.DRAW, job={"listed": list(map(stored_injection, settings.listed))})

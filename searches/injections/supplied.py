@@ -18,6 +18,7 @@ from workers.injections.presets import PRESETS
 from workers.injections.settings import Injection, InjectionSettings
 
 LISTED_NOTES = 20
+MAX_DISTINCT_WAVEFORMS = 20_000  # in a table; each is generated once before it is placed
 
 
 class SuppliedFiles:
@@ -78,7 +79,7 @@ def read_supplied(asked: InjectionOptions, files: SuppliedFiles) -> Supplied:
     else:
         values["waveforms"] = _waveforms(asked, tabulated, notes)
         usual = {PRESETS[name].amplitude for name in asked.presets}
-        if not asked.amplitude and len(usual) == 1 and not (asked.waveforms or asked.values):
+        if not asked.amplitude and len(usual) == 1 and not asked.waveforms:
             values["amplitude"] = usual.pop()
     if len(notes) > LISTED_NOTES:
         notes[LISTED_NOTES:] = [f"and {len(notes) - LISTED_NOTES} more files were left out"]
@@ -120,6 +121,9 @@ def _read_table(path: Path, tabulated: list[Tabulated]) -> tuple[Injection, ...]
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     try:
-        return read_injections(data, files=tabulated)
+        listed = read_injections(data, files=tabulated)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from error
+    if len({one.waveform for one in listed}) > MAX_DISTINCT_WAVEFORMS:
+        raise InputError(f"{path.name} has over {MAX_DISTINCT_WAVEFORMS:,} different waveforms; split it")
+    return listed

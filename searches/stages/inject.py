@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from searches.injections.exposure import scan_unit
-from searches.injections.stored import injections_from, stored_injection
+from searches.injections.stored import injections_from, label_of, stored_injection
 from searches.leases import Lease, Outcome
 from searches.models import Campaign, Injection, InjectionObservation, Stage
 from searches.sources import scan_job
@@ -39,7 +39,9 @@ def run(lease: Lease) -> Outcome:
     rows, observations = [], []
     for one in recoveries:
         found = _found(one.candidate, significance) if one.candidate else {}
-        rows.append(Injection(campaign=campaign, round=job["round"], scan=scan, **_injected(one), **found))
+        rows.append(
+            Injection(campaign=campaign, round=job["round"], scan=scan, **_injected(one, campaign), **found)
+        )
         views = [view_fields(seen, noise) for seen in one.observations]
         observations.append([InjectionObservation(injection=rows[-1], **view) for view in views])
 
@@ -56,11 +58,11 @@ def _background(search: Campaign, _file: str) -> Significance:
     return pooled_background(search, lambda fraction: None)
 
 
-def _injected(recovery: Recovery) -> dict[str, Any]:
+def _injected(recovery: Recovery, campaign: Campaign) -> dict[str, Any]:
     injection = recovery.injection
     return {
         **{name: getattr(injection, name) for name in ("number", "ra", "dec", "psi")},
-        "waveform": injection.waveform.label,
+        "waveform": label_of(injection.waveform, campaign),
         "drawn": stored_injection(injection),
         "time": injection.gps,
         "hrss": recovery.hrss,

@@ -36,6 +36,10 @@ def complaint(installation, *arguments, **options):
         ("search . --seed 2", "needs --simulate"),
         ("search . --blind --out table.csv", "open-box"),
         ("search --simulate 3", "duration"),
+        ("inject 1", "nothing to inject"),
+        ("inject 1 --preset table4 --ifos H1", "--ifos describes a new search"),
+        ("inject 1 --preset table4 --hrss 1e-22 --snr 8", "only one of"),
+        ("inject 1 --waveform-file .", "--units"),
         ("train --epochs 0", "epochs"),
         ("train --pictures .", "no labelled pictures"),
         ("evaluate .", "pictures"),
@@ -104,5 +108,6 @@ def test_the_demo_finds_its_signals_and_its_link_signs_in(installation):
     demo = installation.start("demo", "--port", 0)
     link = installation.wait_for_output(demo, r"http://\S+/accounts/link/\S+")
     assert demo.log.read_text().partition("The hidden signals")[2].count("candidate ") >= 4
+    assert "180 injections into search 1" in demo.log.read_text()
     assert "Demo with hidden signals" in requests.get(link, timeout=60).text
     assert "/accounts/login/" in requests.get(link, timeout=60).url
