@@ -10,7 +10,7 @@ MAX_SWEEP_FREQUENCY = 25_000.0  # Hz, reached in the envelope's tail
 _FADED = 4  # taus; a Gaussian envelope is 1e-7 of its peak there
 
 Frequency = Annotated[float, Field(ge=5, le=8000, description="Hz")]
-Quality = Annotated[float, Field(ge=1, le=10_000)]
+Quality = Annotated[float, Field(ge=1, le=10_000, description="Quality factor")]
 Mass = Annotated[float, Field(ge=1, le=1000, description="Solar masses, in the detector's frame")]
 Units = Literal["cm", "strain"]
 TimeUnit = Literal["s", "ms"]
@@ -135,8 +135,8 @@ class Merger(Frozen):
     family: Literal["merger"] = "merger"
     mass1: Mass
     mass2: Mass
-    spin1: float = Field(0.0, ge=-0.99, le=0.99)
-    spin2: float = Field(0.0, ge=-0.99, le=0.99)
+    spin1: float = Field(0.0, ge=-0.99, le=0.99, description="Along the orbit's axis")
+    spin2: float = Field(0.0, ge=-0.99, le=0.99, description="Along the orbit's axis")
 
     @property
     def label(self) -> str:

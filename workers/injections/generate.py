@@ -28,6 +28,7 @@ ENERGY_LEFT_OUT = 1e-4
 LEAST_IN_BAND = 0.5
 MAX_WARNINGS = 50
 
+_OUTSIDE = 0.01  # of a waveform's energy in the band
 _NOMINAL_HRSS = 1e-22
 _TYPICAL_RESPONSE = 0.55  # two detectors' median SNR, over that of one which sees both polarisations in full
 _PADDING = 0.5  # s, for whitening to ring in
@@ -137,10 +138,11 @@ def band_warnings(waveforms: Iterable[Waveform], f_low: float, f_high: float) ->
         shares[0] /= 2
         below = shares[frequencies < f_low].sum()
         inside = shares[frequencies <= f_high].sum() - below
-        if inside >= LEAST_IN_BAND:
+        # Any merger's inspiral reaches below the band, however well the rest is seen.
+        if inside >= (_OUTSIDE if isinstance(waveform, Merger | MergerRange) else LEAST_IN_BAND):
             continue
         side = "below" if below > 1 - inside - below else "above"
-        if inside < 0.01:
+        if inside < _OUTSIDE:
             lines.append(f"{waveform.label} lies {side} {band}")
         else:
             lines.append(

@@ -61,7 +61,7 @@ def _double(frequency: float, q: float) -> DoubleSweep:
 
 
 _NOTA = Flag.NONE_OF_THE_ABOVE
-_TABLE_2 = (
+_TABLE_2: tuple[Waveform, ...] = (
     *(Gaussian(tau=tau) for tau in (1e-4, 2.5e-3)),
     *(
         SineGaussian(frequency=frequency, q=q)
@@ -70,10 +70,10 @@ _TABLE_2 = (
     *(RingDown(frequency=2000, tau=tau) for tau in (1e-3, 0.2)),
     *(WhiteNoise(f_low=f_low, bandwidth=100, tau=0.1) for f_low in (100, 250)),
 )
-_TABLE_3 = tuple(
-    sweep(frequency, q)
-    for sweep in (_rising, _double)
-    for frequency, q in ((30, 3), (30, 9), (30, 100), (70, 9), (70, 100))
+_SWEEPS = ((30, 3), (30, 9), (30, 100), (70, 9), (70, 100))
+_TABLE_3: tuple[Waveform, ...] = (
+    *(_rising(*sweep) for sweep in _SWEEPS),
+    *(_double(*sweep) for sweep in _SWEEPS),
 )
 _TABLE_4: dict[Waveform, PaperFigure] = {
     WhiteNoise(f_low=100, bandwidth=100, tau=0.1): PaperFigure(10e-22, _NOTA),

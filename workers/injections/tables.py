@@ -41,6 +41,8 @@ _HEADINGS = {
     "psi": ("psi", "polarisation", "polarization"),
     "snr": ("snr", "network_snr"),
 }
+_SMALL = (*_ORIENTATION, "tau", "ratio")  # never in the thousands
+_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _OTHER_UNIT = re.compile(
     r"\b(?:(?:ra|dec|psi|phase|inclination) *[(\[](?:deg|°|h)|tau *[(\[]ms|distance *[(\[][mg]?pc"
     r"|(?:frequency|f0) *[(\[]khz)\w*[)\]]",
@@ -137,12 +139,15 @@ def _read_csv(text: str) -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def _numbers(row: Row, columns: Sequence[str]) -> dict[str, float]:
+    for column in columns:
+        if column not in _SMALL and _THOUSANDS_OR_DECIMALS.fullmatch(cell := row.text(column)):
+            raise InputError(f"line {row.line}: the {column}, {cell}, is ambiguous; write it without a comma")
     return {column: value for column in columns if (value := row.optional_number(column)) is not None}
 
 
 def _amplitude(row: Row) -> dict[str, Any]:
     if row.text("scaled_by"):
-        return {"amplitude": row.text("scaled_by").lower(), "value": row.number("value")}
+        return {"amplitude": row.text("scaled_by").lower(), **_numbers(row, ["value"])}
     given = _numbers(row, get_args(Amplitude))
     if len(given) != 1:
         raise InputError(f"line {row.line} needs exactly one of hrss, distance and snr")

@@ -1,12 +1,16 @@
 """The columns of a waveform file: text, NPZ or HDF5."""
 
+import math
 import re
 import zipfile
 import zlib
+from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
+from statistics import mode
 
 import h5py
 import numpy as np
@@ -15,11 +19,12 @@ from numpy.typing import NDArray
 from workers.errors import InputError
 from workers.strain import hdf5
 from workers.strain.noise import Array
-from workers.tables import COMMENT, MAX_TITLE_ROWS, column_key, split_rows, to_number
+from workers.tables import COMMENT, column_key, split_rows, to_number
 
 MAX_NUMBERS = 2**24  # in one file, once inflated
 MAX_MODELS = 1000
 
+_MAX_HEAD = 1000  # lines in which the numbers must start
 _UNIT = r"(?:cm|s|sec|seconds|ms|msec)?"
 _ROLES = {
     "time": re.compile(rf"(?:t|times?)(?:pb|tb|tbounce|postbounce)?{_UNIT}"),
@@ -87,32 +92,53 @@ def _by_position(columns: NDArray, has_step: bool) -> Columns:
 
 
 def _from_text(text: str, has_step: bool) -> Columns:
-    titles: list[list[str]] = []
-    rows: list[list[float | None]] = []
-    lines = enumerate(text.splitlines(), 1)
-    body = next((number for number, line in lines if not COMMENT.match(line)), 0)
-    for line, cells in split_rows(text, commented_header=True):
-        while not cells[-1]:
-            cells.pop()
-        numbers = [to_number(cell.translate(_FORTRAN_EXPONENT)) for cell in cells]
-        if None not in numbers and line >= body > 0:
-            if rows and len(numbers) != len(rows[0]):
-                raise InputError(f"line {line} has {len(numbers)} numbers, and those above {len(rows[0])}")
-            rows.append(numbers)
-        elif not rows and (line < body or not body or numbers[0] is None):
-            titles.append(cells)
-            if len(titles) > 10 * MAX_TITLE_ROWS:
-                break
-        elif cells not in titles:
-            raise InputError(f"line {line}: {cells[numbers.index(None)][:40]!r} is not a number")
-    if not rows:
+    body = next((n for n, line in enumerate(text.splitlines(), 1) if not COMMENT.match(line)), math.inf)
+    rows = ((line, _trimmed(cells)) for line, cells in split_rows(text, commented_header=True))
+    head = list(islice(rows, _MAX_HEAD))
+    counts = [sum(_number(cell) is not None for cell in cells) * (line >= body) for line, cells in head]
+    if not any(counts):
         raise InputError("it has no rows of numbers")
-    columns = np.array(rows).T
-    for cells in reversed(titles):
-        headings = _headings(cells, len(columns))
-        if len(headings) == len(columns) and (found := _by_heading(headings, list(columns))):
-            return found
-    return _by_position(columns, has_step)
+    width = mode(len(cells) for (_, cells), count in zip(head, counts, strict=True) if count)
+    # A row of the table's width with any number in it is data, so that a damaged first row is no title.
+    first = next(n for n, (_, cells) in enumerate(head) if counts[n] and len(cells) in (width, counts[n]))
+
+    headings: list[str] = []
+    for line, cells in head[:first]:
+        words = _headings(cells, width)
+        roles = set(map(_role, words))
+        if "plus" in roles and len(words) == width:
+            headings = words
+        elif "plus" in roles and None not in roles and len(words) > 1:
+            raise InputError(f"line {line} has {len(words)} headings over {width} columns")
+    used = [place for place in range(width) if not headings or _role(headings[place])]
+    titles = {tuple(cells) for _, cells in head[:first]}  # files that were joined repeat them
+    columns = _numbers((row for row in chain(head[first:], rows) if tuple(row[1]) not in titles), width, used)
+    by_place = dict(zip(used, columns, strict=True))
+    named = _by_heading(headings, [by_place.get(place, np.empty(0)) for place in range(len(headings))])
+    return named or _by_position(columns, has_step)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _number(cell: str) -> float | None:
+    return to_number(cell.translate(_FORTRAN_EXPONENT))
+
+
+def _numbers(rows: Iterable[tuple[int, list[str]]], width: int, used: list[int]) -> Array:
+    """The `used` columns, one to a row."""
+    numbers = array("d")
+    for line, cells in rows:
+        if len(cells) > width or len(cells) <= used[-1]:
+            raise InputError(f"line {line} has {len(cells)} cells, and most have {width}")
+        for place in used:
+            if (number := _number(cells[place])) is None:
+                raise InputError(f"line {line}: {cells[place][:40]!r} is not a number")
+            numbers.append(number)
+    return np.reshape(numbers, (-1, len(used))).T
 
 
 def _headings(cells: list[str], count: int) -> list[str]:
@@ -125,17 +151,17 @@ def _headings(cells: list[str], count: int) -> list[str]:
 def _from_arrays(arrays: dict[str, NDArray], has_step: bool) -> dict[str | None, Columns]:
     groups: dict[str, dict[str, NDArray]] = defaultdict(dict)
     models: dict[str | None, Columns] = {}
-    for name, array in arrays.items():
-        if array.dtype.kind == "c":
+    for name, values in arrays.items():
+        if values.dtype.kind == "c":
             raise InputError(f"{name[:40]!r} is complex; give hplus and hcross")
-        if array.dtype.kind not in "fiu" or array.size < 2:
+        if values.dtype.kind not in "fiu" or values.size < 2:
             continue
-        array = array.squeeze()
-        if array.ndim == 2:
-            models[name] = _by_position(array.T if len(array) > array.shape[1] else array, has_step)
-        elif array.ndim == 1:
+        values = values.squeeze()
+        if values.ndim == 2:
+            models[name] = _by_position(values.T if len(values) > values.shape[1] else values, has_step)
+        elif values.ndim == 1:
             group, _, leaf = name.rpartition("/")
-            groups[group][leaf] = array
+            groups[group][leaf] = values
     for group, members in groups.items():
         if found := _by_heading(list(members), list(members.values())):
             models[group] = found
@@ -144,10 +170,10 @@ def _from_arrays(arrays: dict[str, NDArray], has_step: bool) -> dict[str | None,
         time = members.pop(clock, None)
         if time is None and len(members) > 1 and not has_step:
             raise InputError("no array is named time or hplus; for a catalogue of h+, state the time step")
-        for leaf, array in members.items():
+        for leaf, values in members.items():
             if _role(leaf) == "cross":
                 raise InputError(f"it has {leaf[:40]!r} but no hplus")
-            models[f"{group}/{leaf}".lstrip("/")] = Columns(array, None, time, _time_unit(clock))
+            models[f"{group}/{leaf}".lstrip("/")] = Columns(values, None, time, _time_unit(clock))
     if not 1 <= len(models) <= MAX_MODELS:
         raise InputError(f"it holds {len(models)} waveforms, and may hold 1 to {MAX_MODELS}")
     return models if len(models) > 1 else {None: models.popitem()[1]}

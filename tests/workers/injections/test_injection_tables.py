@@ -110,7 +110,8 @@ def test_extra_columns_are_ignored_and_names_stay_text(file_waveform):
 
 
 def test_a_typed_table_needs_few_columns():
-    text = "My injections\n\nWaveform;f0 (Hz);Q;RA;Dec;Psi;SNR;UTC\nSine-Gaussian;235;8,9;1;0,5;0;12;2017-08-14 10:30:43\n"
+    text = "My injections\n\nWaveform;f0 (Hz);Q;RA;Dec;Psi;SNR;UTC\n"
+    text += "Sine-Gaussian;235;8,9;1;0,5;0;12;2017-08-14 10:30:43\n"
     [one] = read_injections(text.encode())
     assert (one.waveform, one.dec) == (SineGaussian(frequency=235, q=8.9), 0.5)
     assert (one.amplitude, one.value, one.gps) == ("snr", 12, 1186741861)
@@ -183,6 +184,7 @@ def test_an_edited_row_is_read_as_edited():
         (HEADER, "no injections"),
         (HEADER + "chirp,1,1,0,0,0,1e-22", "line 2: the family, 'chirp'"),
         (HEADER + "sine_gaussian,100,,0,0,0,1e-22", "line 2: q: Field required"),
+        (HEADER + 'sine_gaussian,100,"1,000",0,0,0,1e-22', "the q, 1,000, is ambiguous"),
         (HEADER + "sine_gaussian,100,9,0,45,0,1e-22", "line 2: dec"),
         (HEADER + "sine_gaussian,100,9,0,0,0,5", "line 2: the hrss .* not 5"),
         (HEADER + "sine_gaussian,100,9,0,0,0,", "exactly one of"),
