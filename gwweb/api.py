@@ -6,10 +6,12 @@ from rest_framework.routers import DefaultRouter
 
 from searches.api import router as searches_router
 from vetting.api import router as vetting_router
+from vetting.injections.api import router as injections_router
 
 router = DefaultRouter()
 router.include_format_suffixes = False
-router.registry.extend([*searches_router.registry, *vetting_router.registry])
+for each in (searches_router, vetting_router, injections_router):
+    router.registry.extend(each.registry)
 
 urlpatterns = [
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),

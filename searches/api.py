@@ -31,10 +31,8 @@ from workers.networks.settings import TrainingSettings
 CREATED = {status.HTTP_201_CREATED: serializers.CampaignDetailSerializer}
 
 
-class Listing(mixins.ListModelMixin, viewsets.GenericViewSet):
-    """A paged list whose refusals carry the same words as the pages'."""
-
-    pagination_class = KeysetPagination
+class Endpoint(viewsets.GenericViewSet):
+    """Its refusals carry the same words as the pages'."""
 
     @property
     def member(self) -> Any:
@@ -48,14 +46,18 @@ class Listing(mixins.ListModelMixin, viewsets.GenericViewSet):
         return super().handle_exception(exc)
 
 
-def _options(data: Any) -> Mapping[str, Any]:
+class Listing(mixins.ListModelMixin, Endpoint):
+    pagination_class = KeysetPagination
+
+
+def as_options(data: Any) -> Mapping[str, Any]:
     if not isinstance(data, Mapping):
         raise InputError("the options must be a JSON object")
     return data
 
 
 class CampaignViewSet(mixins.RetrieveModelMixin, Listing):
-    """Searches and trainings, newest first."""
+    """Searches, injection campaigns and trainings, newest first."""
 
     filterset_class = CampaignFilter
     parser_classes = [JSONParser]
@@ -79,28 +81,28 @@ class CampaignViewSet(mixins.RetrieveModelMixin, Listing):
     @extend_schema(request=SearchOptions, responses=CREATED)
     def create(self, request: Request) -> Response:
         """Submit a search of simulated data or of files under a data root."""
-        return self._created(submit.submit_search(self.member, _options(request.data)))
+        return self._created(submit.submit_search(self.member, as_options(request.data)))
 
-    @extend_schema(request=serializers.SearchUploadSerializer, responses=CREATED)
+    @extend_schema(request=serializers.UploadSerializer, responses=CREATED)
     @action(["post"], detail=False, parser_classes=[MultiPartParser])
     def upload(self, request: Request) -> Response:
         """Submit a search of the strain files sent with it."""
-        sent = serializers.SearchUploadSerializer(data=request.data)
+        sent = serializers.UploadSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        options, files = _options(sent.validated_data["options"]), sent.validated_data["files"]
+        options, files = as_options(sent.validated_data["options"]), sent.validated_data["files"]
         return self._created(submit.submit_search(self.member, options, uploads=files))
 
     @extend_schema(request=TrainingSettings, responses=CREATED)
     @action(["post"], detail=False)
     def train(self, request: Request) -> Response:
         """Submit the training of a model."""
-        return self._created(submit.submit_training(self.member, _options(request.data)))
+        return self._created(submit.submit_training(self.member, as_options(request.data)))
 
     @extend_schema(request=RankingOptions, responses=CREATED)
     @action(["post"], detail=True, url_path="rank-again")
     def rank_again(self, request: Request, pk: str) -> Response:
         """Rank a finished search again with more vetoes, as a new campaign."""
-        asked = validated(RankingOptions, _options(request.data))
+        asked = validated(RankingOptions, as_options(request.data))
         return self._created(submit.rank_again(self.get_object(), self.member, **asked.model_dump()))
 
     @extend_schema(request=None)

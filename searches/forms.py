@@ -3,6 +3,7 @@
 from typing import Any, get_args
 
 from django import forms
+from django.core.files import File
 
 from gwweb.accounts.models import User
 from searches.bundles import available_bundles
@@ -23,11 +24,11 @@ class FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-def _files(label: str, help_text: str = "") -> forms.Field:
+def files_field(label: str, help_text: str = "") -> forms.Field:
     return forms.Field(label=label, help_text=help_text, required=False, widget=FilesInput)
 
 
-def _text(label: str, help_text: str = "", *, initial: Any = None, hint: Any = "") -> forms.CharField:
+def text_field(label: str, help_text: str = "", *, initial: Any = None, hint: Any = "") -> forms.CharField:
     widget = forms.TextInput({"placeholder": hint})
     return forms.CharField(label=label, help_text=help_text, required=False, initial=initial, widget=widget)
 
@@ -44,13 +45,13 @@ class LinesField(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-def _choice(label: str, choices: Any, help_text: str = "", *, initial: Any = None) -> forms.ChoiceField:
+def choice_field(label: str, choices: Any, help_text: str = "", *, initial: Any = None) -> forms.ChoiceField:
     return forms.ChoiceField(
         label=label, choices=choices, help_text=help_text, required=False, initial=initial
     )
 
 
-def _check(label: str, help_text: str = "", *, initial: bool = False) -> forms.BooleanField:
+def check_field(label: str, help_text: str = "", *, initial: bool = False) -> forms.BooleanField:
     return forms.BooleanField(label=label, help_text=help_text, required=False, initial=initial)
 
 
@@ -63,7 +64,7 @@ def _models(blank: str) -> list[tuple[str, str]]:
 
 
 class VetoFields(forms.Form):
-    vetoes_all = _files("Every detector")
+    vetoes_all = files_field("Every detector")
     vetoes_typed = forms.CharField(
         label="Or type segments for every detector",
         required=False,
@@ -72,7 +73,7 @@ class VetoFields(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields |= {f"vetoes_{ifo}": _files(f"{ifo} only") for ifo in IFOS}
+        self.fields |= {f"vetoes_{ifo}": files_field(f"{ifo} only") for ifo in IFOS}
 
     def veto_files(self) -> list[forms.BoundField]:
         return [self[f"vetoes_{ifo}"] for ifo in ("all", *IFOS)]
@@ -89,31 +90,31 @@ class VetoFields(forms.Form):
 
 
 class SearchForm(VetoFields):
-    name = _text("Name", hint="Taken from the data if left empty")
+    name = text_field("Name", hint="Taken from the data if left empty")
     source = forms.ChoiceField(
         label="Where the strain comes from",
         choices=[("upload", "Upload files"), ("folder", "On this server"), ("simulation", "Simulate it")],
         initial="upload",
         widget=forms.RadioSelect,
     )
-    uploads = _files(
+    uploads = files_field(
         "Strain files",
         "GWOSC HDF5 or text, frames, or GWpy or PyCBC HDF5, at 1024 to 16384 Hz. Choose them all at once.",
     )
     paths = LinesField("Folders or files, one a line")
-    file_ifo = _choice("Detector", [("", "From the file"), *_same(IFOS)])
-    file_start = _text("Start (GPS or UTC)")
-    file_rate = _choice("Sample rate", [("", "From the file"), *_same(RATES, " Hz")])
-    channel = _text("Channel", hint="H1:GDS-CALIB_STRAIN")
+    file_ifo = choice_field("Detector", [("", "From the file"), *_same(IFOS)])
+    file_start = text_field("Start (GPS or UTC)")
+    file_rate = choice_field("Sample rate", [("", "From the file"), *_same(RATES, " Hz")])
+    channel = text_field("Channel", hint="H1:GDS-CALIB_STRAIN")
 
-    simulation_duration = _text("Length (s)", initial=SIMULATION.duration)
-    simulation_signals = _text("Hidden signals", "Mergers and bursts of SNR 12 to 30.", initial=3)
-    simulation_glitches_per_minute = _text(
+    simulation_duration = text_field("Length (s)", initial=SIMULATION.duration)
+    simulation_signals = text_field("Hidden signals", "Mergers and bursts of SNR 12 to 30.", initial=3)
+    simulation_glitches_per_minute = text_field(
         "Glitches a minute", "Above SNR 7.5, in each detector.", initial=SIMULATION.glitches_per_minute
     )
-    simulation_curve = _choice("Noise as in", _same(get_args(Curve)), initial=SIMULATION.curve)
-    simulation_rate = _choice("Sample rate", _same(RATES, " Hz"), initial=SIMULATION.rate)
-    simulation_seed = _text("Seed", "The same seed gives the same data.", initial=SIMULATION.seed)
+    simulation_curve = choice_field("Noise as in", _same(get_args(Curve)), initial=SIMULATION.curve)
+    simulation_rate = choice_field("Sample rate", _same(RATES, " Hz"), initial=SIMULATION.rate)
+    simulation_seed = text_field("Seed", "The same seed gives the same data.", initial=SIMULATION.seed)
 
     ifos = forms.MultipleChoiceField(
         label="Detectors",
@@ -122,38 +123,42 @@ class SearchForm(VetoFields):
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
-    include_single = _check(
+    include_single = check_field(
         "Include time when only one detector has data",
         "It gives classes and outliers, but no false-alarm rates.",
     )
-    start = _text("From (GPS or UTC)", hint="The start of the data")
-    end = _text("To (GPS or UTC)", hint="The end of the data")
-    slides = _check("Make time slides", "False-alarm rates are counted in them.", initial=True)
-    blind = _check("Blind search", "Nobody sees a candidate until you open the box.")
+    start = text_field("From (GPS or UTC)", hint="The start of the data")
+    end = text_field("To (GPS or UTC)", hint="The end of the data")
+    slides = check_field("Make time slides", "False-alarm rates are counted in them.", initial=True)
+    blind = check_field("Blind search", "Nobody sees a candidate until you open the box.")
 
-    require = _text(
+    require = text_field(
         "Required flags", "They define the analysed time.", initial=" ".join(DataSelection().require)
     )
-    veto_flags = _text(
+    veto_flags = text_field(
         "Veto flags", "They remove candidates and live time.", initial=" ".join(DataSelection().veto)
     )
-    model = _choice("Model", lambda: _models("The default model"))
-    density_threshold = _text("Flag a density below", hint="The model's threshold")
-    gram_threshold = _text("Flag a Gram score above", hint="The model's threshold")
+    model = choice_field("Model", lambda: _models("The default model"))
+    density_threshold = text_field("Flag a density below", hint="The model's threshold")
+    gram_threshold = text_field("Flag a Gram score above", hint="The model's threshold")
 
     PLAIN = "name ifos include_single start end slides blind model density_threshold gram_threshold"
 
     def submit(self, user: User) -> Campaign:
+        return submit_search(user, self.search_options(), uploads=self.strain_uploads())
+
+    def strain_uploads(self) -> list[File]:
+        return self.cleaned_data["uploads"] if self.cleaned_data["source"] == "upload" else []
+
+    def search_options(self) -> dict[str, Any]:
         data = self.cleaned_data
         options = {name: data[name] for name in self.PLAIN.split()} | {"vetoes": self.vetoes()}
         # In a list, so that a field that was emptied means no flags instead of the default ones.
         options |= {name: [data[name]] for name in ("require", "veto_flags") if name in self.data}
         if data["source"] == "simulation":
-            return submit_search(user, options | {"simulation": self._simulation()})
+            return options | {"simulation": self._simulation()}
         options |= {name: data[name] for name in ("file_ifo", "file_start", "file_rate", "channel")}
-        if data["source"] == "folder":
-            return submit_search(user, options | {"paths": data["paths"]})
-        return submit_search(user, options, uploads=data["uploads"])
+        return options | {"paths": data["paths"]} if data["source"] == "folder" else options
 
     def _simulation(self) -> dict[str, Any]:
         data, prefix = self.cleaned_data, "simulation_"
@@ -164,7 +169,7 @@ class SearchForm(VetoFields):
 
 
 class RankAgainForm(VetoFields):
-    name = _text("Name of the new campaign", hint="Taken from this one if left empty")
+    name = text_field("Name of the new campaign", hint="Taken from this one if left empty")
 
     def __init__(self, *args: Any, campaign: Campaign, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -175,22 +180,24 @@ class RankAgainForm(VetoFields):
 
 
 class TrainingForm(forms.Form):
-    name = _text("Name of the model", hint=TRAINING.name)
-    recipe = _choice(
+    name = text_field("Name of the model", hint=TRAINING.name)
+    recipe = choice_field(
         "Recipe",
         [("compact", "Compact (fast)"), ("paper", "Paper (ResNet152V2)")],
         initial=TRAINING.recipe,
     )
-    weights = _text("First weights", "imagenet, random, or a Keras file under a data root.", hint="imagenet")
-    start_from = _choice("Start from", lambda: _models("A new network"), "A model to fine-tune.")
-    epochs = _text("Epochs", "Passes over the training set.", hint="The recipe's")
-    seed = _text("Seed", initial=TRAINING.seed)
-    flagged_fraction = _text(
+    weights = text_field(
+        "First weights", "imagenet, random, or a Keras file under a data root.", hint="imagenet"
+    )
+    start_from = choice_field("Start from", lambda: _models("A new network"), "A model to fine-tune.")
+    epochs = text_field("Epochs", "Passes over the training set.", hint="The recipe's")
+    seed = text_field("Seed", initial=TRAINING.seed)
+    flagged_fraction = text_field(
         "Flagged fraction", "Of ordinary windows, by each outlier score.", initial=TRAINING.flagged_fraction
     )
-    simulated_per_class = _text("Simulated glitches a class", hint="The recipe's")
-    classes = _text("Learn only these classes", hint="All that the data has")
-    leave_out = _text("Leave out these classes", hint="Whistle, Koi_Fish")
+    simulated_per_class = text_field("Simulated glitches a class", hint="The recipe's")
+    classes = text_field("Learn only these classes", hint="All that the data has")
+    leave_out = text_field("Leave out these classes", hint="Whistle, Koi_Fish")
     pictures = LinesField("Labelled pictures", "Folders with one <class>.npz for each class.")
     noise = LinesField("Real noise", "Strain to put behind some simulated glitches.")
     tables = LinesField("Gravity Spy tables", "Times and labels.")

@@ -76,6 +76,37 @@ TERMS = {
         "A blind campaign shows only time slides until its owner opens the box.",
     ),
     "injection": ("Hardware injection", "A test signal made by pushing the mirrors. It is no background."),
+    "software_injection": (
+        "Injection",
+        "A simulated signal that was added to a copy of the strain. It is never among a search's candidates.",
+    ),
+    "injected_hrss": (
+        "hrss",
+        "Root-sum-square strain of the wave at the Earth, before the antenna patterns.",
+    ),
+    "optimal_snr": (
+        "Network SNR",
+        "What a filter matched to this waveform would give in the searched band, detectors in quadrature.",
+    ),
+    "threshold": (
+        "Found at a FAR of",
+        "An injection is found if it gives a pair with this false-alarm rate or less, against the search's "
+        "own time slides. Only rates that those slides support are offered.",
+    ),
+    "half": (
+        "50% found",
+        "Where a sigmoid in log amplitude, with a fitted plateau, passes this share; below it, its 68% "
+        "interval. A dash means that the injections do not bracket the point.",
+    ),
+    "criteria": (
+        "The paper's criteria",
+        "Flagged in both detectors by this score alone, as in Marianer, Poznanski and Prochaska (2021), but "
+        "with this campaign's model and thresholds. No false-alarm rate goes with them.",
+    ),
+    "published": (
+        "Published",
+        "The 50% point in the paper's Table 4 or 5. The paper used real noise and no false-alarm rate.",
+    ),
     "recall": ("Recall", "The share of this class's events that the model gives this class."),
     "precision": ("Precision", "The share of the events given this class that belong to it."),
     "macro_accuracy": ("Mean over classes", "The mean recall: a rare class counts as much as a common one."),

@@ -12,6 +12,7 @@ from searches.views.common import main_page
 from workers.strain.gps import utc_text
 
 Links = serializers.DictField(child=serializers.URLField())
+PARTS = {"search": ["time", "background", "glitches"], "training": ["curves"], "injection": ["efficiency"]}
 
 
 class UtcField(serializers.CharField):
@@ -28,7 +29,7 @@ def _seconds_by_name(help_text: str) -> serializers.DictField:
     return serializers.DictField(child=serializers.FloatField(), help_text=help_text)
 
 
-def _numbers(**options: Any) -> serializers.ListField:
+def numbers(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.FloatField(), **options)
 
 
@@ -66,6 +67,7 @@ class CampaignSerializer(serializers.ModelSerializer):
                 "simulated",
                 "model",
                 "parent",
+                "search",
             ),
             *("ifos", "start", "end", "start_utc", "end_utc", "problems", "training_overlap"),
             *("blind", "box_is_closed", "box_opened_at", "box_opened_by"),
@@ -76,15 +78,16 @@ class CampaignSerializer(serializers.ModelSerializer):
     def get_links(self, campaign: Campaign) -> dict[str, str]:
         request = self.context["request"]
         searched = campaign.kind == Campaign.Kind.SEARCH
-        parts = ["time", "background", "glitches"] if searched else ["curves"]
         links = {
             part: reverse(f"campaign-{part}", [campaign.pk], request=request)
-            for part in ["provenance", *parts]
+            for part in ["provenance", *PARTS[campaign.kind]]
         }
         for name in ("candidate", "hardware-injection") if searched else ():
             links[f"{name.replace('-', '_')}s"] = (
                 f"{reverse(f'{name}-list', request=request)}?campaign={campaign.pk}"
             )
+        if campaign.kind == Campaign.Kind.INJECTION:
+            links["injections"] = reverse("injection-list", [campaign.pk], request=request)
         if campaign.bundle:
             links["model"] = reverse("model-detail", [campaign.bundle.sha256], request=request)
         return links | {"page": request.build_absolute_uri(main_page(campaign))}
@@ -102,9 +105,9 @@ class CampaignDetailSerializer(CampaignSerializer):
         return ProgressSerializer(progress(campaign)).data
 
 
-class SearchUploadSerializer(serializers.Serializer):
+class UploadSerializer(serializers.Serializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), default=list)
-    options = serializers.JSONField(binary=True, default=dict, help_text="The search options, as JSON")
+    options = serializers.JSONField(binary=True, default=dict, help_text="The options, as JSON")
 
 
 class DetectorTimeSerializer(serializers.Serializer):
@@ -123,12 +126,10 @@ class BackgroundSerializer(serializers.Serializer):
     group = serializers.CharField()
     live_time = serializers.FloatField(help_text="s")
     slid_time = serializers.FloatField(help_text="s")
-    ranks = _numbers()
-    fars = _numbers(help_text="Hz")
-    exclusive_ranks = _numbers(
-        allow_null=True, help_text="Without confident candidates; null in a closed box"
-    )
-    exclusive_fars = _numbers(allow_null=True)
+    ranks = numbers()
+    fars = numbers(help_text="Hz")
+    exclusive_ranks = numbers(allow_null=True, help_text="Without confident candidates; null in a closed box")
+    exclusive_fars = numbers(allow_null=True)
 
 
 class GlitchCountSerializer(serializers.Serializer):

@@ -12,7 +12,7 @@ from searches import wording
 from searches.glossary import term
 from searches.models import Campaign, KnownEvent
 from searches.progress import progress
-from searches.templatetags.physics import detectors
+from searches.templatetags.physics import detectors, numbered
 from searches.views.common import main_page
 
 NUMBER = {"cell": {"class": "number"}}
@@ -52,11 +52,13 @@ class CampaignTable(tables.Table):
 
     def render_name(self, record: Campaign) -> SafeString:
         name = link(main_page(record), record.name)
+        if record.kind == Campaign.Kind.INJECTION:
+            name += badge("injected", "Injections")
         if record.simulated:
             name += badge("simulated", "Simulated")
         if record.box_is_closed:
             name += badge("warning", "Box closed")
-        return two_lines(name, f"{record.get_kind_display()} {record.pk}")
+        return two_lines(name, numbered(record))
 
     def render_state(self, record: Campaign) -> SafeString:
         state = badge(record.state, record.get_state_display())

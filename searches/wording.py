@@ -1,10 +1,19 @@
 """Numbers as a physicist reads them: with units, and no more digits than they have."""
 
+import re
+
 from workers.strain.gps import utc_text
 
 MINUTE, HOUR, DAY, YEAR = 60, 3600, 86400, 365.25 * 86400
 NOTHING = "—"
 SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+PARAMETERS = {
+    **{"frequency": "f₀ (Hz)", "f1": "f₁ (Hz)", "f2": "f₂ (Hz)", "q": "Q", "tau": "τ (s)"},
+    **{"f_low": "Lowest frequency (Hz)", "bandwidth": "Bandwidth (Hz)", "ratio": "Amplitude of f₂ over f₁"},
+    **{"mass1": "Mass 1 (M☉)", "mass2": "Mass 2 (M☉)", "spin1": "Spin 1", "spin2": "Spin 2"},
+    **{"min_total_mass": "Total mass from (M☉)", "max_total_mass": "Total mass to (M☉)"},
+    **{"reference_distance": "Reference distance (kpc)", "sha256": "SHA-256"},
+}
 
 
 def significant(value: float, digits: int = 3) -> str:
@@ -67,6 +76,23 @@ def percent(fraction: float | None) -> str:
 def probability_text(probability: float) -> str:
     """A network is never certain, whatever its rounded output says."""
     return percent(min(probability, 0.9999))
+
+
+def kiloparsecs(distance: float) -> str:
+    for size, unit in ((1e6, "Gpc"), (1e3, "Mpc")):
+        if distance >= size:
+            return f"{significant(distance / size)} {unit}"
+    return f"{significant(distance)} kpc"
+
+
+def once_in(far: float) -> str:
+    """A threshold on the false-alarm rate in Hz."""
+    return "1 in " + re.sub(r"\.0+ ", " ", span(1 / far))
+
+
+def parameter(name: str) -> str:
+    """A waveform's parameter, with its unit."""
+    return PARAMETERS.get(name, name.replace("_", " ").capitalize())
 
 
 def class_name(name: str) -> str:

@@ -9,9 +9,10 @@ from django.urls import NoReverseMatch, URLResolver, get_resolver, reverse
 from django.utils.html import strip_tags
 
 from searches.bundles import default_bundle
-from searches.formats import FORMATS
+from searches.formats import FORMATS, INJECTION_FORMATS
 from searches.models import Campaign, Candidate, Observation, Stage, Unit
 from tests.campaigns import GRID_LINE, submitted
+from vetting.injections.scatter import PLOTS
 
 
 def routes(patterns=None, prefix=""):
@@ -28,7 +29,9 @@ def every_address(campaigns, candidates):
     fillings = {
         "pk": [*campaigns, *candidates],
         "sha256": [default_bundle().sha256],
-        "table_format": list(FORMATS),
+        "table_format": list(FORMATS | INJECTION_FORMATS),
+        "number": [0],
+        "plot": PLOTS,
         "token": ["not-a-token"],
     }
     for name, parameters in routes():

@@ -21,10 +21,10 @@ def reasons(candidate: Candidate) -> Iterator[str]:
     if Flag.HARDWARE_INJECTION in candidate.flag_list:
         yield "The strain files mark this time as a hardware injection: a test signal, not one from the sky."
     if candidate.kind != Candidate.Kind.SINGLE:
-        yield _pairing(candidate)
+        yield pairing(candidate)
     for observation in candidate.observations.all():
         if observation.ifo in candidate.ifos or observation.snr:
-            yield from _unusual_picture(observation)
+            yield from unusual_picture(observation)
     if Flag.NONE_OF_THE_ABOVE in candidate.flag_list:
         yield "In two detectors at once, the network's class is None of the Above."
     yield _significance(candidate)
@@ -32,7 +32,7 @@ def reasons(candidate: Candidate) -> Iterator[str]:
         yield f"It lies at the time of {candidate.known_event}; the catalogue plays no part in its rank."
 
 
-def _pairing(candidate: Candidate) -> str:
+def pairing(candidate: Candidate) -> str:
     first, second = candidate.ifos.split(",")
     if candidate.kind == Candidate.Kind.SLID:
         shift = "in time" if candidate.shift is None else f"by {abs(candidate.shift):.2f} s"
@@ -48,7 +48,7 @@ def _pairing(candidate: Candidate) -> str:
     )
 
 
-def _unusual_picture(observation: Observation) -> Iterator[str]:
+def unusual_picture(observation: Observation) -> Iterator[str]:
     flags, ifo = observation.flags.split(","), observation.ifo
     if Flag.CHIRP in flags:
         probability = wording.probability_text(observation.probabilities.get("Chirp", 0))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from searches.models import Candidate
 from searches.snippets import candidate_snippet
+from workers.results import Snippet
 from workers.spectrograms.settings import VIEW_DURATIONS
 
 
@@ -19,9 +20,17 @@ class Spectrogram:
     energy: NDArray  # (frequencies, times), normalised
 
 
-def fitting_duration(candidate: Candidate) -> float:
-    """The shortest view that leaves room round the candidate."""
-    return next((each for each in VIEW_DURATIONS if each >= 2 * candidate.duration), VIEW_DURATIONS[-1])
+def fitting_duration(length: float) -> float:
+    """The shortest view that leaves room round a transient of `length` seconds."""
+    return next((each for each in VIEW_DURATIONS if each >= 2 * length), VIEW_DURATIONS[-1])
+
+
+def spectrogram_of(snippet: Snippet, centre: float, duration: float) -> Spectrogram:
+    from workers.spectrograms.snippets import snippet_view  # loads SciPy
+
+    view = snippet_view(snippet, centre, duration)
+    energy = np.asarray(view.energy, float).round(1)
+    return Spectrogram(snippet.ifo, float(view.q), view.times, view.frequencies, energy)
 
 
 def spectrograms(candidate: Candidate, duration: float) -> dict[str, Spectrogram | None]:
@@ -30,14 +39,9 @@ def spectrograms(candidate: Candidate, duration: float) -> dict[str, Spectrogram
 
 
 def _spectrogram(candidate: Candidate, ifo: str, duration: float) -> Spectrogram | None:
-    from workers.spectrograms.snippets import snippet_view  # loads SciPy
-
     if not (found := candidate_snippet(candidate, ifo)):
         return None
     snippet, centre = found
     if candidate.kind != Candidate.Kind.SLID and candidate.time is not None:
         centre = candidate.time  # one origin for all detectors, so that the delay can be seen
-    view = snippet_view(snippet, centre, duration)
-    return Spectrogram(
-        ifo, float(view.q), view.times, view.frequencies, np.asarray(view.energy, float).round(1)
-    )
+    return spectrogram_of(snippet, centre, duration)

@@ -37,6 +37,7 @@ def search_summary(campaign: Campaign, user: User) -> dict[str, Any]:
         .filter(campaign=campaign)
         .annotate(length=F("end") - F("start"))
         .select_related("candidate"),
+        "injection_campaigns": campaign.injection_campaigns.only("name", "state", "search"),
         "slid_time": sum(background.slid_time for background in backgrounds),
         "has_failures": bool(progress(campaign).failures),
     }

@@ -42,26 +42,26 @@ class AlreadySorted(TableQuerysetData):
         return with_related(rows.order_by(*self.data.query.order_by))
 
 
-def _number(header: str, *, descending: bool = True, **options: Any) -> tables.Column:
+def number_column(header: str, *, descending: bool = True, **options: Any) -> tables.Column:
     return tables.Column(header, attrs=NUMBER, initial_sort_descending=descending, **options)
 
 
-def _term(key: str, label: str = "") -> SafeString:
+def heading(key: str, label: str = "") -> SafeString:
     return term(key, label, focusable=False)
 
 
 class CandidateTable(tables.Table):
-    time = tables.Column(_term("gps", "GPS time and UTC"), empty_values=(), attrs=ONE_LINE)
-    far = _number(_term("ifar", "IFAR and FAR"), descending=False)
-    far_exclusive = _number(_term("exclusive"), orderable=False)
-    p_value = _number(_term("p_value"), descending=False)
-    distinct_glitches = _number(_term("glitches", "Glitches"), orderable=False)
-    rank = _number(_term("rank"))
-    snr = _number(_term("snr"))
-    frequency = _number("Frequency")
-    duration = _number("Duration")
-    correlation = _number(_term("correlation"))
-    ifos = tables.Column(_term("class", "Detectors and classes"), attrs=ONE_LINE)
+    time = tables.Column(heading("gps", "GPS time and UTC"), empty_values=(), attrs=ONE_LINE)
+    far = number_column(heading("ifar", "IFAR and FAR"), descending=False)
+    far_exclusive = number_column(heading("exclusive"), orderable=False)
+    p_value = number_column(heading("p_value"), descending=False)
+    distinct_glitches = number_column(heading("glitches", "Glitches"), orderable=False)
+    rank = number_column(heading("rank"))
+    snr = number_column(heading("snr"))
+    frequency = number_column("Frequency")
+    duration = number_column("Duration")
+    correlation = number_column(heading("correlation"))
+    ifos = tables.Column(heading("class", "Detectors and classes"), attrs=ONE_LINE)
     campaign = tables.Column(attrs={"td": {"class": "name"}})
     flags = tables.Column("Labels", empty_values=(), orderable=False)
 
@@ -96,10 +96,10 @@ class CandidateTable(tables.Table):
         return f"{value:,.1f}"
 
     def render_far(self, value: float, record: Candidate) -> SafeString:
-        return _rate(value, record.far_is_upper_limit)
+        return rate_cell(value, record.far_is_upper_limit)
 
     def render_far_exclusive(self, value: float, record: Candidate) -> SafeString:
-        return _rate(value, record.far_exclusive_is_upper_limit)
+        return rate_cell(value, record.far_exclusive_is_upper_limit)
 
     def render_p_value(self, value: float, record: Candidate) -> str:
         return wording.p_value_text(value, record.far_is_upper_limit)
@@ -123,7 +123,7 @@ class CandidateTable(tables.Table):
         return format_html_join(" ", '<span class="badge {}">{}</span>', shown)
 
 
-def _rate(far: float, is_limit: bool | None) -> SafeString:
+def rate_cell(far: float, is_limit: bool | None) -> SafeString:
     return two_lines(wording.ifar_text(far, is_limit), wording.far_text(far, is_limit))
 
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from vetting import views
 
@@ -9,4 +9,5 @@ urlpatterns = [
     path("candidates.<slug:table_format>", views.download, name="download"),
     path("candidates/<slug:pk>/", views.candidate_page, name="candidate"),
     path("candidates/<slug:pk>/spectrograms/", views.spectrogram_plot, name="spectrograms"),
+    path("campaigns/", include("vetting.injections.urls")),
 ]

@@ -8,9 +8,9 @@ from searches import results as search_results
 from searches.formats import FORMATS
 from searches.models import Campaign, Candidate
 from searches.tables import paged
-from searches.views.common import Request, find_campaign
+from searches.views.common import Request, find_campaign, main_page
 from vetting.downloads import table_file
-from vetting.figures.spectrograms import spectrogram_figure
+from vetting.figures.spectrograms import candidate_figure
 from vetting.filters import CandidateFilter
 from vetting.reasons import reasons
 from vetting.serializers import DurationSerializer
@@ -26,7 +26,7 @@ PER_PAGE = 50
 def results(request: Request, pk: int) -> HttpResponse:
     campaign = find_campaign(request, pk)
     if campaign.kind != Campaign.Kind.SEARCH:
-        return redirect("searches:campaign", pk)
+        return redirect(main_page(campaign))
     context = {"campaign": campaign, "time": search_results.time_accounting(campaign)}
     if campaign.is_finished:
         context |= search_summary(campaign, request.user)
@@ -40,6 +40,8 @@ def candidate_list(request: Request) -> HttpResponse:
     candidates = filters.qs if filters.is_valid() else Candidate.objects.none()
     asked = filters.form.cleaned_data
     campaign = find_campaign(request, asked["campaign"]) if asked.get("campaign") else None
+    if campaign and campaign.kind == Campaign.Kind.INJECTION:
+        return redirect("vetting:injections", campaign.pk)
     hidden = ["far_exclusive", "distinct_glitches", *(["campaign"] if campaign else ["duration"])]
     table = CandidateTable(AlreadySorted(candidates), exclude=hidden)
     context = {
@@ -81,7 +83,7 @@ def candidate_page(request: Request, pk: str) -> HttpResponse:
         "observations": candidate.observations.all(),
         "reasons": reasons(candidate),
         "durations": VIEW_DURATIONS,
-        "duration": fitting_duration(candidate),
+        "duration": fitting_duration(candidate.duration),
     }
     return render(request, "vetting/candidate.html", context)
 
@@ -93,5 +95,5 @@ def spectrogram_plot(request: Request, pk: str) -> HttpResponse:
     if not asked.is_valid():
         return JsonResponse(asked.errors, status=400)
     return JsonResponse(
-        spectrogram_figure(candidate, spectrograms(candidate, asked.validated_data["duration"]))
+        candidate_figure(candidate, spectrograms(candidate, asked.validated_data["duration"]))
     )

@@ -48,11 +48,13 @@ def axis(title: str, **options: Any) -> dict[str, Any]:
     return {"title": {"text": title}, **options}
 
 
-def figure(data: list[dict[str, Any]], *, simulated: bool = False, **layout: Any) -> Figure:
-    """A figure. One of simulated data says so itself, because it can be saved as a picture."""
-    if simulated:
+def figure(
+    data: list[dict[str, Any]], *, simulated: bool = False, injected: bool = False, **layout: Any
+) -> Figure:
+    """A figure. One of simulated data or signals says so itself, because it can be saved as a picture."""
+    if marks := ["software injection"] * injected + ["simulated data"] * simulated:
         mark = {
-            "text": "simulated data",
+            "text": " in ".join(marks),
             **{"xref": "paper", "yref": "paper", "x": 1, "y": 1, "xanchor": "right", "yanchor": "top"},
             **{
                 "showarrow": False,

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,16 +83,19 @@ def confusion_matrix(evaluation: Evaluation, *, simulated: bool) -> Figure:
     )
 
 
-def training_map(picture: MapPicture) -> Figure:
-    """The training classes on the map, over their density."""
+def map_density(picture: MapPicture) -> dict[str, Any]:
     top = float(picture.log_density.max())
-    density = {
+    return {
         "type": "heatmap",
         **{"x": packed(picture.x), "y": packed(picture.y), "z": packed(picture.log_density)},
         "colorscale": [[0, "var(--card)"], [1, "var(--line)"]],
         **{"zmin": top - 12, "zmax": top, "zsmooth": "fast", "showscale": False},
         "hovertemplate": "log density %{z:.1f}<extra></extra>",
     }
+
+
+def training_map(picture: MapPicture) -> Figure:
+    """The training classes on the map, over their density."""
     classes = [
         {
             **{"x": packed(points[:POINTS_PER_CLASS, 0]), "y": packed(points[:POINTS_PER_CLASS, 1])},
@@ -107,7 +111,7 @@ def training_map(picture: MapPicture) -> Figure:
     ]
     legend = {"itemsizing": "constant", "font": {"size": 11}, "yanchor": "top"}
     return figure(
-        [density, *classes],
+        [map_density(picture), *classes],
         xaxis=axis("Map x", showgrid=False),
         yaxis=axis("Map y", showgrid=False),
         legend=legend | {"orientation": "v", "x": 1.01, "y": 1},

@@ -7,6 +7,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from searches import glossary, wording
+from searches.models import Campaign
 
 register = template.Library()
 register.simple_tag(glossary.term)
@@ -18,12 +19,21 @@ register.filter("probability", wording.probability_text)
 register.filter(wording.percent)
 register.filter(wording.class_name)
 register.filter(wording.span)
+register.filter(wording.kiloparsecs)
+register.filter(wording.once_in)
+register.filter(wording.parameter)
 register.filter(wording.utc)
 
 
 @register.filter
 def significant(value: float | None, digits: int = 3) -> str:
     return wording.NOTHING if value is None else wording.significant(value, digits)
+
+
+@register.filter
+def amplitude(value: float, axis: str) -> str:
+    """hrss is in the field's usual unit of 1e-22 per root hertz."""
+    return wording.significant(value * 1e22 if axis == "hrss" else value)
 
 
 @register.filter
@@ -51,6 +61,13 @@ def share_of(part: float, whole: float) -> str:
 @register.filter
 def likeliest(probabilities: dict[str, float]) -> list[tuple[str, float]]:
     return sorted(probabilities.items(), key=lambda item: -item[1])[:4]
+
+
+@register.filter
+def numbered(campaign: Campaign) -> str:
+    """``Search 3``. A bare ``Injection 3`` would name one of a campaign's injections."""
+    noun = " campaign" * (campaign.kind == Campaign.Kind.INJECTION)
+    return f"{campaign.get_kind_display()}{noun} {campaign.pk}"
 
 
 @register.filter

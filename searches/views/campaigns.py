@@ -55,6 +55,8 @@ def overview(request: Request, pk: int) -> HttpResponse:
     }
     if campaign.kind == Campaign.Kind.TRAINING:
         return render(request, "searches/training.html", context)
+    if campaign.kind == Campaign.Kind.INJECTION:
+        return render(request, "injections/overview.html", context)
     return render(request, "searches/search.html", context | {"time": results.time_accounting(campaign)})
 
 

@@ -13,6 +13,11 @@ from gwweb.accounts.models import User
 from searches.models import Campaign
 from workers.errors import InputError
 
+RESULT_PAGES: dict[str, str] = {
+    Campaign.Kind.SEARCH.value: "vetting:results",
+    Campaign.Kind.INJECTION.value: "vetting:efficiency",
+}
+
 
 class Request(HttpRequest):
     """A request that has passed the middleware, which lets in only members."""
@@ -28,8 +33,8 @@ def find_campaign(request: Request, pk: int, **conditions: Any) -> Campaign:
 
 def main_page(campaign: Campaign) -> str:
     """Results once there are any, and progress until then."""
-    has_results = campaign.is_finished and campaign.kind == Campaign.Kind.SEARCH
-    return reverse("vetting:results" if has_results else "searches:campaign", args=[campaign.pk])
+    page = campaign.is_finished and RESULT_PAGES.get(campaign.kind)
+    return reverse(page or "searches:campaign", args=[campaign.pk])
 
 
 class SubmitView(FormView):

@@ -15,12 +15,15 @@ from django.test import Client
 from searches.models import Campaign, Candidate
 from tests.pages import every_address
 
-campaign = Campaign.objects.filter(state="finished").first()
+injections = Campaign.objects.filter(state="finished", kind="injection").first()
+campaign = injections.search
 client = Client(SERVER_NAME="localhost")
 client.force_login(campaign.owner)
 candidates = Candidate.objects.filter(campaign=campaign).best_first()
-for address in every_address([campaign.pk], [candidates.first().pk, candidates.last().pk]):
+for address in every_address([campaign.pk, injections.pk], [candidates.first().pk, candidates.last().pk]):
     assert client.get(address).status_code in (200, 302, 404, 405), address
+preview = client.post("/campaigns/inject/preview/", {"search": campaign.pk, "presets": "mergers"})
+assert "data-ready" in preview.text
 print(*sys.modules)
 """
 
@@ -35,7 +38,7 @@ def python(code, env):
 
 @pytest.fixture(scope="module")
 def example_output(live_site):
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)[1]
+    example = "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL))
     token = live_site.gwweb("token").stdout.strip()
     return python(example, {**live_site.env, "GWWEB_SITE": live_site.url, "GWWEB_TOKEN": token})
 
@@ -44,9 +47,10 @@ def test_the_example_in_the_manual_finds_a_hidden_signal(example_output):
     _utc, snr, far, _is_limit = example_output.splitlines()[0].split()
     assert float(snr) > 10
     assert float(far) <= 1e-3
+    assert example_output.splitlines()[-1].startswith("sine-Gaussian 235 Hz Q9")
 
 
 def test_no_address_loads_a_network_library(live_site, example_output):
     loaded = set(python(WALK, {**live_site.env, "DJANGO_SETTINGS_MODULE": "gwweb.settings"}).split())
-    assert "workers.spectrograms.snippets" in loaded
+    assert {"workers.spectrograms.snippets", "workers.injections.strain"} <= loaded
     assert not loaded & {"tensorflow", "keras", "umap"}

@@ -14,11 +14,17 @@ OCTAVES = [2**power for power in range(4, 12)]
 GONE = "the strain is no longer where the search read it"
 
 
-def spectrogram_figure(candidate: Candidate, views: Mapping[str, Spectrogram | None]) -> Figure:
+def candidate_figure(candidate: Candidate, views: Mapping[str, Spectrogram | None]) -> Figure:
     if not any(views.values()):
         return unavailable(f"No picture was kept for this candidate, and {GONE}.")
-    is_slid = candidate.kind == Candidate.Kind.SLID
-    time_title = "Time from its trigger (s)" if is_slid else f"Time from GPS {candidate.time:.3f} (s)"
+    origin = "its trigger" if candidate.kind == Candidate.Kind.SLID else f"GPS {candidate.time:.3f}"
+    return spectrogram_figure(views, origin=origin, simulated=candidate.campaign.simulated)
+
+
+def spectrogram_figure(
+    views: Mapping[str, Spectrogram | None], *, origin: str, simulated: bool, injected: bool = False
+) -> Figure:
+    time_title = f"Time from {origin} (s)"
     traces, titles, axes, narrow_axes = [], [], {}, {}
     for index, (ifo, view) in enumerate(views.items()):
         panel = str(index + 1) if index else ""
@@ -42,7 +48,8 @@ def spectrogram_figure(candidate: Candidate, views: Mapping[str, Spectrogram | N
     bar = {"thickness": 12, "outlinewidth": 0, "title": {"text": "Normalised energy", "side": "right"}}
     return figure(
         traces,
-        simulated=candidate.campaign.simulated,
+        simulated=simulated,
+        injected=injected,
         grid={"rows": 1, "columns": len(views), "pattern": "independent", "xgap": 0.04},
         coloraxis=colours | {"colorbar": bar | {"x": 1}},
         annotations=titles,

@@ -83,8 +83,11 @@ document.addEventListener("themechange", redraw);
 narrow.addEventListener("change", redraw);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 
-// Plots marked data-live are fetched again whenever htmx has refreshed the progress.
-document.addEventListener("htmx:afterSettle", () => document.querySelectorAll(".plot[data-live]").forEach(load));
+// Whenever htmx has changed the page, new plots are drawn and those marked data-live are fetched again.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  new Set([...plotsIn(target), ...document.querySelectorAll(".plot[data-live]")]).forEach(load);
+});
+document.addEventListener("htmx:beforeCleanupElement", ({ target }) => figures.has(target) && Plotly.purge(target));
 
 // A button with data-src gives the plot that it controls another figure.
 document.addEventListener("click", (event) => {

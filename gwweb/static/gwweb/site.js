@@ -48,6 +48,9 @@ document.addEventListener("keydown", (event) => {
   document.querySelector(`[data-key="${CSS.escape(event.key)}"]`)?.click();
 });
 
+// A form marked data-eager is sent as soon as a choice in it changes.
+document.addEventListener("change", ({ target }) => target.form?.matches("[data-eager]") && target.form.requestSubmit());
+
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
@@ -72,7 +75,7 @@ document.addEventListener("htmx:afterSwap", ({ target }) => {
 });
 
 function reportFailure({ target, detail: { xhr } }) {
-  const outcome = target.querySelector(".outcome");
+  const outcome = (target.closest("form") ?? target).querySelector(".outcome");
   if (!outcome) return;
   const refusal = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("main p");
   const textContent = refusal?.textContent ?? `The server did not take this (${xhr.statusText || "no answer"}).`;
