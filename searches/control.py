@@ -31,7 +31,7 @@ def cancel(campaign: Campaign, user: User) -> Campaign:
 def resume(campaign: Campaign, user: User, *, wake: bool = True) -> Campaign:
     """Go on from the units that are done. Those of the present stage that failed get their tries again."""
     _require_manager(campaign, user, "resume")
-    if search := Campaign.objects.filter(pk=campaign.search_id, state__in=Campaign.RESUMABLE).first():
+    if search := Campaign.objects.filter(injection_campaigns=campaign, state__in=Campaign.RESUMABLE).first():
         if not search.is_managed_by(user):
             raise InputError(f"it waits for search {search.pk}, which {search.owner} has to resume first")
         resume(search, user, wake=False)

@@ -40,7 +40,8 @@ def progress(campaign: Campaign) -> Progress:
     if campaign.parent_id and stages.pop(Stage.SCAN, None):  # its scans were made by the parent
         whole -= SHARES[Stage.SCAN]
     if campaign.kind == Campaign.Kind.INJECTION:  # the units of later rounds do not exist yet
-        done, whole = stages.get(Stage.INJECT, {}).get("work_done", 0), campaign.settings["total"]
+        done = stages[Stage.INJECT]["work_done"] if Stage.INJECT in stages else 0
+        whole = campaign.settings["total"]
     else:
         done = sum(
             SHARES[Stage(name)] * row["work_done"] / (row["work"] or 1) for name, row in stages.items()
@@ -54,7 +55,8 @@ def progress(campaign: Campaign) -> Progress:
 
 
 def _text(campaign: Campaign) -> str:
-    if campaign.is_active and (search := Campaign.objects.active().filter(pk=campaign.search_id).first()):
+    waits = campaign.is_active and campaign.search_id
+    if waits and (search := Campaign.objects.active().filter(injection_campaigns=campaign).first()):
         return f"Waiting for search {search.pk}, which is {progress(search).fraction:.0%} done"
     if campaign.state == Campaign.State.QUEUED:
         return "Waiting for a worker"

@@ -18,7 +18,8 @@ from workers.strain.spec import Plan
 
 # CPU seconds on one x86-64 core; docs/commands.md has the measurement.
 START_SECONDS = 5.0
-SECONDS_PER_DETECTOR_SECOND = 0.012  # of injected data at 4096 Hz
+INJECTING_COST = 0.007  # for each second of one detector at 4096 Hz
+SEARCHING_COST = 0.0035
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def plan_injections(
             warnings += left_out(sum(gps not in live for gps in timed), settings.total, search)
     length = fmean([sum(extent(one)) for one in sample], weights=[counts[one] for one in sample])
     injected = detectors * settings.total * (length + GAP)
-    seconds = START_SECONDS + (injected + unsearched) * SECONDS_PER_DETECTOR_SECOND * max(rate / 4096, 1)
+    seconds = START_SECONDS + (injected * INJECTING_COST + unsearched * SEARCHING_COST) * max(rate / 4096, 1)
     return InjectionPlan(settings, warnings, seconds, F_LOW, f_high, rate, live_time)
 
 

@@ -27,9 +27,7 @@ def as_candidate(injection: Injection) -> Candidate:
         kind=Candidate.Kind.COINCIDENT,
         time=injection.recovered_time or injection.time,
         shift=0,
-        rank=injection.rank,
-        far=injection.far,
-        far_is_upper_limit=injection.far_is_upper_limit,
+        **{name: getattr(injection, name) for name in ("rank", "far", "far_is_upper_limit")},
         **{name: getattr(injection, f"recovered_{name}") for name in Injection.RECOVERED if name != "time"},
         **(injection.pair or unpaired),
     )
@@ -52,7 +50,7 @@ def injection_snippet(injection: Injection, ifo: str) -> tuple[Snippet, float] |
         snippet = _snippets(drawn(injection), scan_job(injection.scan).model_dump_json(), views).get(ifo)
     except (InputError, OSError):
         return None
-    return snippet and (snippet, injection.arrivals.get(ifo, injection.time))
+    return (snippet, injection.arrivals.get(ifo, injection.time)) if snippet else None
 
 
 @lru_cache(maxsize=4)  # a page asks for each detector, and for each length of view

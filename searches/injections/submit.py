@@ -103,11 +103,13 @@ def _checked(
             new = planned_search(owner, asked.new_search, files.unused, staged, trusted=trusted)
         elif files.unused:
             raise InputError(f"{files.unused[0].name} was sent, but as neither a waveform file nor the table")
-        search = new.campaign if new else Campaign.objects.visible_to(owner).filter(pk=asked.search).first()
+        search = (
+            new.campaign if new else Campaign.objects.visible_to(owner).filter(pk=asked.search or 0).first()
+        )
         if search is None:
             raise InputError(f"there is no campaign {asked.search}")
         check_injectable(search)
-        plan = plan_injections(supplied.settings, search, new and new.plan, supplied.notes)
+        plan = plan_injections(supplied.settings, search, new.plan if new else None, supplied.notes)
         yield _Checked(asked, supplied, search, new, plan)
 
 
