@@ -64,8 +64,7 @@ def build_network(
 ) -> Network:
     """A recipe's network. `weights` are the paper backbone's: "imagenet", "random" or a Keras file."""
     energy = keras.Input((views.rows, views.columns), name="energy")
-    features, gram_layers = _compact(energy) if recipe == "compact" else _resnet152(energy, weights)
-    latent = layers.Dense(LATENT_SIZE, activation="relu", name="latent")(features)
+    latent, gram_layers = _compact(energy) if recipe == "compact" else _resnet152(energy, weights)
     return Network(energy, layers.Dense(classes, name="logits")(latent), latent, gram_layers)
 
 
@@ -74,24 +73,27 @@ class _WithFrequency(layers.Layer):
 
     def call(self, energy: Tensor) -> Tensor:
         height = ops.linspace(-0.5, 0.5, energy.shape[1])[None, :, None]
-        return ops.stack([energy / ENERGY_CLIP, ops.zeros_like(energy) + height], axis=-1)
+        # Near unit variance, batch normalisation's running statistics are right from the first steps.
+        return 6 * ops.stack([energy / ENERGY_CLIP, ops.zeros_like(energy) + height], axis=-1)
 
 
 def _convolve(x: Tensor, name: str, channels: int, kernel: Any = 3, stride: Any = 1) -> Tensor:
     x = layers.Conv2D(channels, kernel, stride, padding="same", use_bias=False, name=name)(x)
-    return layers.BatchNormalization(momentum=0.95, name=f"{name}_norm")(x)
+    return layers.BatchNormalization(momentum=0.93, name=f"{name}_norm")(x)
 
 
 def _compact(energy: Tensor) -> tuple[Tensor, list[Tensor]]:
     """A small residual network whose last cells see the whole window, pooled over time but not frequency."""
     x = ops.relu(_convolve(_WithFrequency()(energy), "stem", 16, (4, 6), 2))
     x = ops.relu(_convolve(x, "narrow", 32, 3, (1, 2)))
-    gram_layers = []
     for stage, channels, stride in (("a", 48, 2), ("b", 64, 2), ("c", 96, (1, 2))):
         x = ops.relu(_convolve(x, f"{stage}_down", channels, 3, stride))
         x = ops.relu(x + _convolve(x, f"{stage}_residual", channels))
-        gram_layers.append(x)
-    return layers.Flatten()(ops.max(x, axis=2)), gram_layers
+    pooled = ops.max(x, axis=2)
+    latent = layers.Dense(LATENT_SIZE, use_bias=False, name="latent")(layers.Flatten()(pooled))
+    latent = ops.relu(layers.BatchNormalization(momentum=0.93, name="latent_norm")(latent))
+    # At unit length, a Gram matrix describes the shape and not its loudness.
+    return latent, [layers.UnitNormalization(axis=[1, 2])(pooled), layers.UnitNormalization()(latent)]
 
 
 def _resnet152(energy: Tensor, weights: str | Path) -> tuple[Tensor, list[Tensor]]:
@@ -109,7 +111,7 @@ def _resnet152(energy: Tensor, weights: str | Path) -> tuple[Tensor, list[Tensor
         if weights == "imagenet":
             raise InputError("cannot download the ImageNet weights; give a local weights file") from error
         raise InputError(f"{Path(weights).name} does not hold ResNet152V2 weights without the top") from error
-    return backbone.output, [
+    return layers.Dense(LATENT_SIZE, activation="relu", name="latent")(backbone.output), [
         backbone.get_layer(f"{stage}_block{block}_out").output
         for stage, blocks in RESNET152_BLOCKS.items()
         for block in range(1, blocks + 1, 2)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from workers.errors import InputError
-from workers.networks.events import LEVELS_PER_ENERGY
+from workers.networks.events import to_energy
 from workers.networks.manifest import FORMAT_VERSION, Manifest
 
 DEFAULT_BUNDLE = Path(__file__).with_name("default.npz")
@@ -74,7 +74,7 @@ class Bundle:
         """A few pictures of each class, in the order of the classes."""
         stored = (self.arrays[f"examples/{name}"] for name in ("pictures", "labels", "simulated"))
         return [
-            Example(self.manifest.classes[label], bool(simulated), picture / np.float32(LEVELS_PER_ENERGY))
+            Example(self.manifest.classes[label], bool(simulated), to_energy(picture))
             for picture, label, simulated in zip(*stored, strict=True)
         ]
 
@@ -84,8 +84,8 @@ class Bundle:
         )
         return MapPicture(
             points={name: points[labels == index] for index, name in enumerate(self.manifest.classes)},
-            x=np.linspace(*extent[:, 0], grid.shape[1]),
-            y=np.linspace(*extent[:, 1], grid.shape[0]),
+            x=np.linspace(extent[0, 0], extent[1, 0], grid.shape[1]),
+            y=np.linspace(extent[0, 1], extent[1, 1], grid.shape[0]),
             log_density=grid,
         )
 

@@ -43,7 +43,7 @@ class Events:
     def centred(self) -> NDArray[np.float32]:
         """The energy in the window centred on each event."""
         columns = self.strips.shape[2] // 2
-        return self.strips[:, :, columns // 2 : columns // 2 + columns] / np.float32(LEVELS_PER_ENERGY)
+        return to_energy(self.strips[:, :, columns // 2 : columns // 2 + columns])
 
     def label_indices(self, classes: Sequence[str]) -> NDArray[np.intp]:
         index = {name: position for position, name in enumerate(classes)}
@@ -68,6 +68,10 @@ class Events:
 
 def to_bytes(energy: NDArray[np.floating]) -> NDArray[np.uint8]:
     return np.rint(energy * LEVELS_PER_ENERGY).clip(0, 255).astype(np.uint8)
+
+
+def to_energy(stored: NDArray[np.uint8]) -> NDArray[np.float32]:
+    return np.divide(stored, LEVELS_PER_ENERGY, dtype=np.float32)
 
 
 def part_by_id(ids: Sequence[str]) -> NDArray[np.int8]:

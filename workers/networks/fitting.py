@@ -40,11 +40,10 @@ def fit_network(
     recipe = RECIPES[settings.recipe]
     epochs = settings.epochs or recipe.epochs
     training, validation = events.part(Part.TRAIN), events.part(Part.VALIDATION)
-    labels = training.label_indices(classes)
     sampler = (
-        PaperSampler(training, recipe.training_batch, seed=settings.seed)
+        PaperSampler(training, classes, recipe.training_batch, seed=settings.seed)
         if settings.recipe == "paper"
-        else BalancedSampler(training, recipe.training_batch)
+        else BalancedSampler(training, classes, recipe.training_batch)
     )
     model = network.model(network.logits)
     model.compile(
@@ -65,10 +64,12 @@ def fit_network(
 
     for epoch in range(len(report.history) + 1, epochs + 1):
         message, steps = f"Epoch {epoch} of {epochs}", []
-        for step, (windows, rows) in enumerate(sampler.epoch(np.random.default_rng([settings.seed, epoch]))):
+        for step, (windows, labels) in enumerate(
+            sampler.epoch(np.random.default_rng([settings.seed, epoch]))
+        ):
             report("network", (epoch - 1 + step / sampler.steps) / epochs, message)
             model.reset_metrics()
-            steps.append(model.train_on_batch(windows, labels[rows], return_dict=True))
+            steps.append(model.train_on_batch(windows, labels, return_dict=True))
         running = {name: float(np.mean([each[name] for each in steps])) for name in ("loss", "accuracy")}
         if not np.isfinite(running["loss"]):
             raise InputError(f"training diverged in epoch {epoch}; try another seed or more data")
@@ -92,7 +93,9 @@ def _optimizer(settings: TrainingSettings, steps: int) -> keras.Optimizer:
         return keras.optimizers.Adadelta(learning_rate=1.0)  # ADADELTA as published has no rate of its own
     peak = 1e-3 if settings.start_from else 3e-3
     warm_up = max(1, steps // 20)
-    rate = keras.optimizers.schedules.CosineDecay(peak / 10, steps, warmup_target=peak, warmup_steps=warm_up)
+    rate = keras.optimizers.schedules.CosineDecay(
+        peak / 10, steps - warm_up, warmup_target=peak, warmup_steps=warm_up
+    )
     return keras.optimizers.AdamW(rate, weight_decay=0.05)
 
 

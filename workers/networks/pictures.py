@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workers.errors import InputError
-from workers.networks.events import STRIP_SECONDS, Events, part_by_id
+from workers.networks.events import LEVELS_PER_ENERGY, STRIP_SECONDS, Events, part_by_id
 from workers.spectrograms.settings import VIEW_DURATIONS, VIEW_FRANGE, ViewSettings
 
 PICTURE_FRANGE = (10.93, 1916.0)  # Hz, the outer edges of the published pictures
 MAX_UNPACKED_BYTES = 8 * 2**30  # of one class
+_NOISE_LEVEL = 1.15  # the median pixel of noise in our own pictures
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class LabelledPictures:
 
 
 def read_pictures(folder: Path) -> LabelledPictures:
-    """Read each `<class>.npz`: `images` (n, rows, columns) uint8, and each one's `duration` and event `id`."""
+    """Read each `<class>.npz`: `images` (n, rows, columns) uint8, and each one's `duration` and `id`."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
     # Names that start with a dot are what archivers leave beside the real files.
@@ -83,7 +84,14 @@ def _strip(event: PicturedEvent, views: ViewSettings) -> NDArray[np.uint8]:
     for duration, image in sorted(event.views.items(), reverse=True):
         along_time, covered = _time_weights(image.shape[1], duration, strip.shape[1])
         strip[:, covered] = _frequency_weights(image.shape[0], views.rows) @ image[::-1] @ along_time.T
+    strip *= _brightening(event.views[max(event.views)])
     return np.rint(strip).clip(0, 255).astype(np.uint8)
+
+
+def _brightening(image: NDArray[np.uint8]) -> float:
+    """Older pictures were normalised by each row's mean energy, not its median, and so are darker."""
+    noise = np.median(image[len(image) // 5 : len(image) // 2]) / LEVELS_PER_ENERGY  # 145 to 680 Hz
+    return float(np.clip(_NOISE_LEVEL / max(noise, 0.1), 1, 1 / np.log(2)))
 
 
 @lru_cache

@@ -1,8 +1,13 @@
 """The two ways of training a model."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from workers.networks.scores import NO_GLITCH, NONE_OF_THE_ABOVE
 from workers.networks.settings import RecipeName
+from workers.outliers.roles import ClassRoles
 from workers.spectrograms.settings import PAPER_VIEWS, ViewSettings
 
 
@@ -17,6 +22,14 @@ class Recipe:
     )
     gram_floor: float  # smallest denominator of a Gram deviation, over the layer's typical bound
     catch_all_is_known: bool  # whether resembling None_of_the_Above makes a window ordinary
+    quiet_head_start: float  # in logits; a doubtful window is judged against No_Glitch's Gram bounds
+    bounds_include_mistakes: bool  # whether misclassified training pictures widen their class's Gram bounds
+
+    def roles(self, classes: Sequence[str]) -> ClassRoles:
+        names = np.array(classes)
+        quiet = names == NO_GLITCH
+        known = (names != NONE_OF_THE_ABOVE) | self.catch_all_is_known
+        return ClassRoles(known, quiet, (quiet * self.quiet_head_start).astype(np.float32))
 
 
 RECIPES: dict[RecipeName, Recipe] = {
@@ -25,9 +38,11 @@ RECIPES: dict[RecipeName, Recipe] = {
         epochs=20,
         training_batch=64,
         scoring_batch=32,
-        calibration_copies=2,
-        gram_floor=0.1,
+        calibration_copies=3,
+        gram_floor=0.3,
         catch_all_is_known=False,
+        quiet_head_start=4,
+        bounds_include_mistakes=False,
     ),
     "paper": Recipe(
         views=PAPER_VIEWS,
@@ -37,5 +52,7 @@ RECIPES: dict[RecipeName, Recipe] = {
         calibration_copies=0,
         gram_floor=1e-6,
         catch_all_is_known=True,
+        quiet_head_start=0,
+        bounds_include_mistakes=True,
     ),
 }

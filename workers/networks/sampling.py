@@ -1,18 +1,20 @@
 """Which training windows each recipe shows its network in an epoch."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workers.networks.augmentation import distorted, shifted
 from workers.networks.events import Events
-from workers.networks.scores import NO_GLITCH
+from workers.networks.oddities import make_odd
+from workers.networks.scores import NO_GLITCH, NONE_OF_THE_ABOVE
 
 QUIET_WEIGHT = 5  # No_Glitch against any other class: nearly every window of a search is quiet
+_FEWEST_STEPS = 20  # in an epoch, or a small set would get too few updates to learn from
 _REAL_EVENTS_FOR_A_QUARTER = 12  # real events make a quarter of a class's draws when it has this many
 
-Batches = Iterator[tuple[NDArray[np.float32], NDArray[np.intp]]]  # windows, and the rows of their events
+Batches = Iterator[tuple[NDArray[np.float32], NDArray[np.intp]]]  # windows and their class indices
 
 
 def paper_copies(events: Events, rng: np.random.Generator) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -40,24 +42,30 @@ def draw_chances(events: Events) -> NDArray[np.float64]:
 class PaperSampler:
     """The same augmented set every epoch, in a new order."""
 
-    def __init__(self, events: Events, batch: int, *, seed: int) -> None:
-        self._events, self._batch = events, batch
+    def __init__(self, events: Events, classes: Sequence[str], batch: int, *, seed: int) -> None:
+        self._events, self._labels = events, events.label_indices(classes)
         self._rows, self._shifts = paper_copies(events, np.random.default_rng(seed))
         self.steps = -(-len(self._rows) // batch)
 
     def epoch(self, rng: np.random.Generator) -> Batches:
         for some in np.array_split(rng.permutation(len(self._rows)), self.steps):
-            yield shifted(self._events[self._rows[some]], self._shifts[some]), self._rows[some]
+            rows = self._rows[some]
+            yield shifted(self._events[rows], self._shifts[some]), self._labels[rows]
 
 
 class BalancedSampler:
-    """As many fresh, distorted windows each epoch as there are events."""
+    """As many fresh, distorted windows each epoch as there are events; a few are made None_of_the_Above."""
 
-    def __init__(self, events: Events, batch: int) -> None:
-        self._events, self._batch = events, batch
-        self._chances = draw_chances(events)
-        self.steps = -(-len(events) // batch)
+    def __init__(self, events: Events, classes: Sequence[str], batch: int) -> None:
+        self._events, self._classes, self._batch = events, classes, batch
+        self._labels, self._chances = events.label_indices(classes), draw_chances(events)
+        self.steps = max(-(-len(events) // batch), _FEWEST_STEPS)
 
     def epoch(self, rng: np.random.Generator) -> Batches:
         for rows in rng.choice(len(self._events), (self.steps, self._batch), p=self._chances):
-            yield distorted(self._events[rows], rng), rows
+            events, labels = self._events[rows], self._labels[rows]
+            windows = distorted(events, rng)
+            if NONE_OF_THE_ABOVE in self._classes:
+                odd = make_odd(windows, events.labels == NO_GLITCH, rng)
+                labels[odd] = self._classes.index(NONE_OF_THE_ABOVE)
+            yield windows, labels

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from workers.errors import InputError
 from workers.networks.architectures import Network, build_network
-from workers.networks.backend import keras, ops
+from workers.networks.backend import keras
 from workers.networks.batches import predict_batches
 from workers.networks.bundle import Bundle
 from workers.networks.recipes import RECIPES
@@ -17,9 +18,9 @@ from workers.outliers.latent_map import LatentMap
 
 
 def scoring_model(network: Network, arrays: Mapping[str, NDArray]) -> keras.Model:
-    """Pictures to probabilities, latent features and each layer's Gram deviation."""
-    deviations = layer_deviations(network.gram_layers, network.logits, arrays, arrays["known_classes"])
-    return network.model([ops.softmax(network.logits), network.latent, deviations])
+    """Pictures to logits, latent features and each layer's Gram deviation."""
+    deviations = layer_deviations(network.gram_layers, network.logits, arrays)
+    return network.model([network.logits, network.latent, deviations])
 
 
 class Scorer:
@@ -34,7 +35,7 @@ class Scorer:
             network.assign(arrays)
             self._model = scoring_model(network, arrays)
             self._expected = arrays["gram/expected"]
-            self._map = LatentMap(arrays, arrays["known_classes"])
+            self._map = LatentMap(arrays)
         except (KeyError, ValueError, IndexError) as error:
             raise InputError(f"the arrays in {bundle.path.name} do not fit its manifest") from error
 
@@ -44,8 +45,7 @@ class Scorer:
         if energy.shape[1:] != (views.rows, views.columns):
             raise ValueError(f"expected pictures of {views.rows} x {views.columns}, not {energy.shape[1:]}")
         parts = []
-        for probabilities, latent, deviations in predict_batches(self._model, energy, self._batch):
-            position, map_density, density = self._map.place(latent)
+        for logits, latent, deviations in predict_batches(self._model, energy, self._batch):
             gram = total_deviation(deviations, self._expected)
-            parts.append(Scores(probabilities, latent, position, map_density, density, gram))
+            parts.append(Scores(softmax(logits, axis=1), latent, *self._map.place(latent, logits), gram))
         return Scores.concatenate(parts)

@@ -58,7 +58,7 @@ class TrainingSettings(BaseModel):
             return self.simulated_per_class
         if self.recipe == "paper":
             return 0 if self.pictures or self.tables else 100
-        return 1500
+        return 1000
 
     @model_validator(mode="after")
     def _check_sources(self) -> Self:

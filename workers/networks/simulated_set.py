@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 
 from workers.networks.checkpoints import checkpoint_path, kept_events
 from workers.networks.events import STRIP_SECONDS, Events, Part, part_by_class
-from workers.networks.strips import draw_strips
 from workers.networks.progress import Reporter
 from workers.networks.real_noise import RealNoise
 from workers.networks.sampling import QUIET_WEIGHT
 from workers.networks.scores import NO_GLITCH
 from workers.networks.settings import TrainingSettings
+from workers.networks.strips import draw_strips
 from workers.spectrograms.settings import ViewSettings
 from workers.waveforms.glitches.classes import rate_holds
 from workers.waveforms.training_strain import labelled_strain
 
 _BLOCK = 50  # events of each class between checkpoints
-_RATE_CHANCES = {1024: 0.1, 2048: 0.1, 4096: 0.5, 8192: 0.3}  # whitening turns 16384 Hz into 8192 Hz
+_RATES = (1024, 2048, 4096, 8192)  # whitening turns 16384 Hz into 8192 Hz
+_RATE_CHANCES = (0.1, 0.1, 0.5, 0.3)
 _REAL_NOISE_CHANCE = 0.1
 _SHORT_CHANCE = 0.3  # of a quiet chunk; a short one has a rougher spectrum and so a rougher picture
 _LOUDEST_QUIET_SNR = 6.5
@@ -65,15 +66,11 @@ def _block(
     while pool := list(+wanted):
         on_chunk()
         background = noise.draw(rng) if noise.spans and rng.random() < _REAL_NOISE_CHANCE else None
-        rate = (
-            background.rate
-            if background
-            else int(rng.choice(list(_RATE_CHANCES), p=[*_RATE_CHANCES.values()]))
-        )
+        rate = background.rate if background else int(rng.choice(_RATES, p=_RATE_CHANCES))
         if not any(rate_holds(name, rate) for name in pool):
             continue
         samples, glitches = labelled_strain(
-            rng, pool, rate=rate, background=background and background.samples
+            rng, pool, rate=rate, background=background.samples if background else None
         )
         if pool == [NO_GLITCH] and rng.random() < _SHORT_CHANCE:
             samples = samples[: int(rng.integers(8, 33)) * rate]

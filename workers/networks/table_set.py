@@ -17,6 +17,8 @@ from workers.networks.label_table import LabelledTime
 from workers.networks.progress import Reporter
 from workers.networks.strips import draw_strips
 from workers.spectrograms.settings import ViewSettings
+from workers.strain.chunks import chunk_around
+from workers.strain.plan import plan_search
 from workers.strain.spec import DataSelection, ScanJob, SourceSpec
 
 
@@ -36,11 +38,10 @@ def table_events(
     checkpoints: Path,
     report: Reporter,
 ) -> TableEvents:
-    """Draw each of the sorted `times` from the chunk in which a search would meet it, whatever its quality."""
-    from workers.strain.plan import plan_search
-
+    """Draw each of the sorted `times` from the chunk in which a search meets it, whatever its quality."""
     jobs = plan_search(source, DataSelection(include_single=True, require=("DATA",), veto=())).jobs
-    strips, drawn = [], []
+    strips: list[NDArray[np.uint8]] = []
+    drawn: list[LabelledTime] = []
     for number, job in enumerate(jobs):
         for ifo in job.spans:
             first, last = (bisect_left(times, (ifo, gps)) for gps in (job.start, job.end))
@@ -70,15 +71,13 @@ def _draw_job(
     job: ScanJob, times: Sequence[LabelledTime], views: ViewSettings, on_chunk: Callable[[], None]
 ) -> dict[str, NDArray]:
     """The strips of one detector's `times`, and which of those they are. Each chunk is transformed once."""
-    from workers.strain.chunks import chunk_around
-
     strips: list[NDArray[np.uint8]] = []
     rows: list[int] = []
     row = 0
     while row < len(times):
         on_chunk()
         ifo, gps, _ = times[row]
-        if (chunk := chunk_around(job, ifo, gps)) is None:
+        if (chunk := chunk_around(job, ifo, gps, overlap=views.overlap)) is None:
             row += 1
             continue
         end = bisect_left(times, (ifo, chunk.valid_end))

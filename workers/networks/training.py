@@ -11,17 +11,16 @@ from workers.networks.architectures import Network, build_network
 from workers.networks.backend import keras
 from workers.networks.batches import predict_batches
 from workers.networks.bundle import Bundle, load_bundle, save_bundle
-from workers.networks.calibration import calibrate
+from workers.networks.calibration import Calibration
 from workers.networks.checkpoints import checkpoint_path
 from workers.networks.evaluation import tally
 from workers.networks.events import Events, Part, to_bytes
 from workers.networks.fitting import fit_network
-from workers.networks.manifest import Evaluation, Manifest, Origin
+from workers.networks.manifest import Evaluation, Manifest, Origin, TrainedOn
 from workers.networks.progress import Reporter
 from workers.networks.recipes import RECIPES
 from workers.networks.settings import TrainingProgress, TrainingSettings
-from workers.networks.training_set import gather_events
-from workers.spectrograms.settings import ViewSettings
+from workers.networks.training_set import gather_events, training_views
 
 EXAMPLES_PER_CLASS = 4
 
@@ -41,21 +40,31 @@ def train(
     if not out.parent.is_dir() or out.is_dir():
         raise InputError(f"cannot write the bundle to {out}: give a file in a folder that exists")
     report = Reporter(on_progress)
-    parent = load_bundle(settings.start_from) if settings.start_from else None
-    views = _views(settings, parent)
-    events, trained_on = gather_events(settings, views, parent, checkpoints=checkpoints, report=report)
-    classes = tuple(events.part(Part.TRAIN).counts())
+    events, trained_on = gather_events(settings, checkpoints=checkpoints, report=report)
+    return train_on_events(events, trained_on, settings, out, checkpoints=checkpoints, report=report)
 
-    network = first_network(settings, views, classes, parent)
+
+def train_on_events(
+    events: Events,
+    trained_on: TrainedOn,
+    settings: TrainingSettings,
+    out: Path,
+    *,
+    checkpoints: Path,
+    report: Reporter,
+) -> Bundle:
+    """The rest of `train`, for events that are already drawn and split."""
+    classes = tuple(events.counts())
+    network = first_network(settings, classes)
     state = checkpoint_path(checkpoints, "network", settings.model_dump_json(), trained_on.model_dump_json())
     kept_epoch = fit_network(network, events, classes, settings, checkpoint=state, report=report)
-    detectors, thresholds = calibrate(network, events, classes, settings, report=report)
+    detectors, thresholds = Calibration(network, classes, settings, report).fit(events)
 
     manifest = Manifest(
         name=settings.name,
         recipe=settings.recipe,
         classes=classes,
-        views=views,
+        views=training_views(settings),
         thresholds=thresholds,
         trained_on=trained_on,
         seed=settings.seed,
@@ -69,23 +78,12 @@ def train(
     return bundle
 
 
-def _views(settings: TrainingSettings, parent: Bundle | None) -> ViewSettings:
-    if parent is None:
-        return settings.views or RECIPES[settings.recipe].views
-    if parent.manifest.recipe != settings.recipe or settings.views not in (None, parent.manifest.views):
-        raise InputError(
-            f"to start from {parent.path.name}, keep its {parent.manifest.recipe} recipe and views"
-        )
-    return parent.manifest.views
-
-
-def first_network(
-    settings: TrainingSettings, views: ViewSettings, classes: Sequence[str], parent: Bundle | None
-) -> Network:
+def first_network(settings: TrainingSettings, classes: Sequence[str]) -> Network:
     """The network before training: seeded, and with the parent's weights if there is a parent."""
     keras.utils.set_random_seed(settings.seed)
+    parent = load_bundle(settings.start_from) if settings.start_from else None
     weights = "random" if parent else settings.weights or "imagenet"
-    network = build_network(settings.recipe, views, len(classes), weights=weights)
+    network = build_network(settings.recipe, training_views(settings), len(classes), weights=weights)
     if parent:
         old = parent.manifest.classes
         network.assign(parent.arrays, classes=[old.index(name) if name in old else None for name in classes])
@@ -111,7 +109,7 @@ def _test_scores(
 
 def _examples(events: Events, classes: Sequence[str]) -> dict[str, NDArray]:
     """Simulated pictures where a class has them, so that a bundle passes on others' data only if it must."""
-    rows = []
+    rows: list[int] = []
     for name in classes:
         members = (events.labels == name) & (events.parts == Part.TRAIN)
         if (members & events.simulated).any():

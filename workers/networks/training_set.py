@@ -7,34 +7,44 @@ import numpy as np
 from igwn_segments import segment, segmentlist
 
 from workers.errors import InputError
-from workers.networks.bundle import Bundle
+from workers.networks.bundle import load_bundle
 from workers.networks.events import Events, Part
 from workers.networks.label_table import read_label_tables
 from workers.networks.manifest import TrainedOn, TrainingSource
 from workers.networks.pictures import read_pictures
 from workers.networks.progress import Reporter
-from workers.networks.settings import TrainingSettings
 from workers.networks.real_noise import RealNoise
+from workers.networks.recipes import RECIPES
+from workers.networks.settings import TrainingSettings
 from workers.networks.simulated_set import simulated_events
 from workers.networks.table_set import table_events
 from workers.spectrograms.settings import ViewSettings
+from workers.strain.files import find_strain
 from workers.waveforms.glitches.classes import GLITCH_CLASSES
 
 MAX_PICTURE_BYTES = 16 * 2**30
 
 
+def training_views(settings: TrainingSettings) -> ViewSettings:
+    """Those asked for, or the recipe's; a network that is fine-tuned keeps its own."""
+    if settings.start_from is None:
+        return settings.views or RECIPES[settings.recipe].views
+    parent = load_bundle(settings.start_from).manifest
+    if parent.recipe != settings.recipe or settings.views not in (None, parent.views):
+        raise InputError(
+            f"to start from {settings.start_from.name}, keep its views and its {parent.recipe} recipe"
+        )
+    return parent.views
+
+
 def gather_events(
-    settings: TrainingSettings,
-    views: ViewSettings,
-    parent: Bundle | None,
-    *,
-    checkpoints: Path,
-    report: Reporter,
+    settings: TrainingSettings, *, checkpoints: Path, report: Reporter
 ) -> tuple[Events, TrainedOn]:
     """All the events of the wanted classes, and the record of where they came from.
 
     The user's files are read first, so that a bad one is reported before anything is simulated.
     """
+    views = training_views(settings)
     sets: list[Events] = []
     sources: list[TrainingSource] = []
     spans: list[tuple[str, int, int]] = []
@@ -48,17 +58,16 @@ def gather_events(
         sets.append(events[np.isin(events.labels, list(filter(wanted, events.counts())))])
         sources.append(source.model_copy(update={"events": sets[-1].counts()}))
 
-    if parent:
+    if settings.start_from:
+        parent = load_bundle(settings.start_from)
         described = f"{parent.manifest.name} ({parent.sha256[:12]})"
         sources.append(TrainingSource(kind="bundle", description=described))
         spans += [(ifo, *span) for ifo, each in parent.manifest.trained_on.segments.items() for span in each]
     for folder in settings.pictures:
         report("pictures", 0, "Reading pictures")
-        events = read_pictures(folder).redrawn(views)
-        add(events, TrainingSource(kind="pictures", description="/".join(folder.resolve().parts[-2:])))
+        redrawn = read_pictures(folder).redrawn(views)
+        add(redrawn, TrainingSource(kind="pictures", description="/".join(folder.resolve().parts[-2:])))
     if settings.tables:
-        from workers.strain.files import find_strain  # loads GWpy, which other sources do without
-
         times = read_label_tables(settings.tables, [*GLITCH_CLASSES, *offered])
         strain = find_strain(settings.strain)[0]
         drawn = table_events(times, strain, views, seed=settings.seed, checkpoints=checkpoints, report=report)
@@ -72,8 +81,8 @@ def gather_events(
         if len(names) * settings.simulated_events * 2 * views.rows * views.columns > MAX_PICTURE_BYTES:
             raise InputError(f"that many simulated pictures would take over {MAX_PICTURE_BYTES >> 30} GiB")
         noise = RealNoise(settings.noise)
-        events = simulated_events(names, settings, views, noise, checkpoints=checkpoints, report=report)
-        add(events, TrainingSource(kind="simulator", description=f"Glitch simulator, seed {settings.seed}"))
+        made = simulated_events(names, settings, views, noise, checkpoints=checkpoints, report=report)
+        add(made, TrainingSource(kind="simulator", description=f"Glitch simulator, seed {settings.seed}"))
         if settings.noise:
             described = ", ".join(path.name for path in settings.noise)
             sources.append(TrainingSource(kind="noise", description=described))

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from workers.networks.architectures import build_network
 from workers.networks.backend import keras
@@ -31,10 +30,10 @@ def untrained_scorer(recipe: RecipeName, *, seed: int = 0) -> Scorer:
         trained_on=TrainedOn(sources=()),
     )
     network = build_network(recipe, manifest.views, len(manifest.classes))
-    latent = rng.random((_ANCHORS, LATENT_SIZE), dtype=np.float32)
+    anchors = rng.random((_ANCHORS, len(manifest.classes) + LATENT_SIZE), dtype=np.float32)
     ones = np.ones(len(network.gram_layers), dtype=np.float32)
-    arrays: dict[str, NDArray] = network.arrays() | map_arrays(latent, np.arange(_ANCHORS) % 2, latent[:, :2])
-    arrays |= {"known_classes": np.ones(2, dtype=bool), "gram/floors": ones, "gram/expected": ones}
+    arrays = network.arrays() | map_arrays(anchors, np.arange(_ANCHORS) % 2, anchors[:, :2])
+    arrays |= RECIPES[recipe].roles(manifest.classes).arrays() | {"gram/floors": ones, "gram/expected": ones}
     for index, layer in enumerate(network.gram_layers):
         elements = layer.shape[-1] * (layer.shape[-1] + 1) // 2
         arrays[f"gram/bounds/{index}"] = np.ones((2, 2, elements), dtype=np.float32)

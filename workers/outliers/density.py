@@ -21,7 +21,7 @@ class DensityGrid:
     def estimate(cls, points: NDArray[np.float32]) -> "DensityGrid":
         """Gaussian kernel density of (n, 2) points. The kernel separates, so this is one matrix product."""
         extent = np.array([points.min(axis=0) - _MARGIN, points.max(axis=0) + _MARGIN], dtype=np.float64)
-        offsets = np.linspace(*extent, GRID_SIZE)[:, None, :] - points
+        offsets = np.linspace(extent[0], extent[1], GRID_SIZE)[:, None, :] - points
         along_x, along_y = np.exp(-0.5 * (offsets / BANDWIDTH) ** 2).transpose(2, 0, 1)
         density = along_y @ along_x.T / (2 * np.pi * BANDWIDTH**2 * len(points))
         return cls(np.log(np.maximum(density, np.exp(LOWEST_LOG_DENSITY))).astype(np.float32), extent)

@@ -1,12 +1,13 @@
 """Gram matrix deviations (Sastry & Oore 2019), as in equations 1 to 4 of the search paper."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workers.networks.backend import layers, ops
+from workers.outliers.roles import ClassRoles
 
 Tensor = Any
 
@@ -51,11 +52,9 @@ class GramDeviation(layers.Layer):
         return ops.sum(ops.abs(values - bound) / ops.maximum(ops.abs(bound), self.floor), axis=1)
 
 
-def layer_deviations(
-    gram_layers: Sequence[Tensor], logits: Tensor, arrays: Mapping[str, NDArray], known: NDArray[np.bool_]
-) -> Tensor:
-    """(n, layers) deviations from the bounds of the likeliest of the `known` classes."""
-    classes = ops.argmax(logits + np.where(known, 0, -1e9).astype(np.float32), axis=1)
+def layer_deviations(gram_layers: Sequence[Tensor], logits: Tensor, arrays: Mapping[str, NDArray]) -> Tensor:
+    """(n, layers) deviations from the bounds of each picture's likeliest class, as its roles have it."""
+    classes = ops.argmax(logits + ClassRoles.from_arrays(arrays).logit_offsets, axis=1)
     deviations = [
         GramDeviation(arrays[f"gram/bounds/{index}"], float(floor))(features, classes)
         for index, (features, floor) in enumerate(zip(gram_layers, arrays["gram/floors"], strict=True))
@@ -63,26 +62,27 @@ def layer_deviations(
     return ops.stack(deviations, axis=1)
 
 
-def fit_bounds(
-    batches: Iterable[tuple[Sequence[NDArray[np.float32]], NDArray[np.intp]]], classes: int, *, floor: float
-) -> dict[str, NDArray]:
-    """Each class's least and greatest Gram elements, from batches of (elements by layer, class indices).
+class GramBounds:
+    """Each class's least and greatest Gram elements so far. A class with no pictures has bounds of zero."""
 
-    `floor` is relative to the layer's typical bound. A class with no pictures gets bounds of zero.
-    """
-    bounds: list[NDArray[np.float32]] = []
-    seen = np.zeros(classes, dtype=bool)
-    for elements, labels in batches:
-        bounds = bounds or [np.zeros((2, classes, layer.shape[1]), dtype=np.float32) for layer in elements]
-        for row, label in enumerate(labels):
-            for layer, (lows, highs) in zip(elements, bounds, strict=True):
-                if not seen[label]:
-                    lows[label] = highs[label] = layer[row]
-                np.minimum(lows[label], layer[row], out=lows[label])
-                np.maximum(highs[label], layer[row], out=highs[label])
-            seen[label] = True
-    floors = [max(floor * np.abs(highs[seen]).mean(), _SMALLEST_FLOOR) for _, highs in bounds]
-    return {"gram/floors": np.array(floors)} | {f"gram/bounds/{i}": each for i, each in enumerate(bounds)}
+    def __init__(self, classes: int, sizes: Sequence[int]) -> None:
+        self._bounds = [np.zeros((2, classes, size), dtype=np.float32) for size in sizes]
+        self._seen = np.zeros(classes, dtype=bool)
+
+    def include(self, label: int, elements: Sequence[NDArray[np.float32]]) -> None:
+        """Widen a class's bounds to hold one picture's elements, given by layer."""
+        for values, (lows, highs) in zip(elements, self._bounds, strict=True):
+            if not self._seen[label]:
+                lows[label] = highs[label] = values
+            np.minimum(lows[label], values, out=lows[label])
+            np.maximum(highs[label], values, out=highs[label])
+        self._seen[label] = True
+
+    def arrays(self, *, floor: float) -> dict[str, NDArray]:
+        """What a bundle stores. `floor` is relative to the mean size of a layer's maxima."""
+        sizes = [np.abs(highs).mean(axis=1).sum() / max(self._seen.sum(), 1) for _, highs in self._bounds]
+        bounds = {f"gram/bounds/{index}": each for index, each in enumerate(self._bounds)}
+        return bounds | {"gram/floors": np.maximum(floor * np.array(sizes, dtype=float), _SMALLEST_FLOOR)}
 
 
 def expected_deviations(validation: NDArray[np.float32]) -> NDArray[np.float32]:
