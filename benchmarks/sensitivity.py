@@ -24,7 +24,7 @@ from workers.injections.presets import PAPER_FIGURES, PRESETS
 from workers.injections.results import Measured
 from workers.injections.settings import ONE_PER_YEAR, InjectionSettings
 from workers.injections.strain import InjectedStrain
-from workers.injections.uploads import read_waveform_folder
+from workers.injections.uploads import read_waveform_folder, read_waveforms
 from workers.networks.bundle import load_bundle
 from workers.networks.scorer import Scorer
 from workers.search import rank
@@ -66,6 +66,8 @@ def print_rows(measured: list[Measured], far: float) -> None:
 def simulated(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
     glitchy = options.study == "glitchy"
     files, _ = read_waveform_folder(data / "supernovae", FileUnits(units="cm"))
+    catalogue = data / "supernovae/catalog_abdikamalov2014_all92.npz"
+    files += read_waveforms(catalogue, FileUnits(units="cm", time_step=1e-5))
     supernovae = PRESETS["table5"].with_files(files)[0].waveforms
     bursts = dict.fromkeys(w for name in ("table4", "table2", "mergers") for w in PRESETS[name].waveforms)
     with held_out_glitches(data) if glitchy else nullcontext():
@@ -76,9 +78,7 @@ def simulated(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
             )
             jobs, search = searched(spec, scorer)
             years = sum(each.slid_time for each in search.significance.groups.values()) * ONE_PER_YEAR
-            print(
-                f"\n{rate} Hz, {years:.1f} years of background\n| waveform | SNR at 50% | hrss (1e-22) | paper |"
-            )
+            print(f"\n{rate} Hz, {years:.1f} years of background\n| waveform | SNR | hrss (1e-22) | paper |")
             own = tuple(w for w in bursts if needs_fast_rate(w) == (rate == FAST_RATE))
             groups = {"hrss": own, "distance": supernovae * (rate != FAST_RATE)}
             for amplitude, waveforms in groups.items():
@@ -104,7 +104,7 @@ def simulated(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
 
 
 def real(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
-    """The same waveforms in the real H1 and L1 stretches and in simulated noise, at 1 false alarm in 10 days."""
+    """The same waveforms in the real stretches and in simulated noise, at 1 false alarm in 10 days."""
     stretches = [
         s
         for s in without_repeats(coincident_stretches(data, scorer))
@@ -174,7 +174,7 @@ def packing(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
         outcomes.append([(measured.far or 1) <= ONE_PER_YEAR, alone <= ONE_PER_YEAR])
     packed, single = np.transpose(outcomes)
     print(
-        f"of {len(outcomes)}: {packed.sum()} found packed, {single.sum()} alone, {np.sum(packed != single)} differ"
+        f"of {len(outcomes)}: {packed.sum()} found packed, {single.sum()} alone, {sum(packed ^ single)} differ"
     )
 
 
@@ -185,7 +185,7 @@ def speed(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
         lambda: inject_all(settings, jobs, search, scorer), paper_recipe(), repeats=2
     )
     print(
-        f"{settings.total / ours:.1f} injections a second: {settings.total / ours * 2 * chunk:.0f} times the paper's recipe"
+        f"{settings.total / ours:.1f} a second: {settings.total / ours * 2 * chunk:.0f} times the paper's recipe"
     )
 
 

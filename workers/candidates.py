@@ -11,6 +11,7 @@ from workers.coincidence.background import background_group, pairs_searched
 from workers.coincidence.pairs import unbeaten
 from workers.coincidence.ranking import RankedPairs
 from workers.coincidence.slides import CELLS_PER_SECOND, light_travel_time
+from workers.coincidence.triggers import skirts_by_cell
 from workers.flags import Flagger
 from workers.live_time import LiveTime
 from workers.results import Candidate, Flag, Observation
@@ -47,7 +48,8 @@ class Describer:
         """Flagged transients of one detector, ranked below zero: the rarer, the higher."""
         triggers, windows = self._scan.triggers[ifo], self._scan.windows[ifo]
         clear = triggers[triggers["peak_snr"] >= _CLEAR_SNR]
-        windows = windows[self._flagged(ifo, windows)]
+        skirts = self._time.at(skirts_by_cell(triggers, self._time.grid), windows["peak_time"])
+        windows = windows[self._flagged(ifo, windows) & (windows["peak_snr"] > skirts)]
         centres = windows["time"][:, None]
         cut = (clear["start"] < centres + HALF_WINDOW) & (clear["end"] > centres - HALF_WINDOW)
         found = [self._window_outlier(ifo, window) for window in windows[~cut.any(axis=1)]]
@@ -129,7 +131,10 @@ class Describer:
     def seen(self, ifo: str, time: float, *, before: float, after: float) -> Observation:
         """A detector's strongest trigger within these seconds of `time`, or else just its window there."""
         triggers = self._scan.triggers[ifo]
-        then = (triggers["start"] < time + after) & (triggers["end"] > time - before)
+        then = (
+            np.abs(triggers["time"] - time - (after - before) / 2)
+            < (before + after) / 2 + triggers["duration"] / 4
+        )
         if then.any():
             return self._trigger_observation(ifo, int(np.argmax(triggers["evidence"] * then)))
         return self._observation(ifo, self._window_at(ifo, time), time, None, None)
@@ -198,8 +203,11 @@ def one_per_event(candidates: Sequence[Candidate]) -> NDArray[np.bool_]:
     kept = best(is_pair, np.array([each.rank for each in candidates]))
     for ifo in IFOS:
         loudness = np.array([_loudness(each, ifo) for each in candidates])
-        # The same trigger, measured again across a unit boundary, can come out slightly louder.
-        kept |= best((loudness >= 0) & (kept | ~is_pair), loudness * np.where(is_pair, 1.1, 1)) & ~is_pair
+        # The same transient can come out a little louder as a tile, or across a unit boundary.
+        kept |= (
+            best((loudness >= 0) & (kept | ~is_pair), np.where(is_pair, 1.1 * loudness + 2, loudness))
+            & ~is_pair
+        )
     return kept
 
 

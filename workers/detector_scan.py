@@ -72,7 +72,9 @@ def scan_detector(
             continue
         planes = q_transform(whitened)
         if isinstance(chunk, InjectedChunk):
-            whitened = whiten(chunk.samples + chunk.signals, chunk.rate, views, asd=whitened.asd)
+            whitened = whiten(
+                chunk.samples + chunk.signals, chunk.rate, views, asd=whitened.asd, levels=whitened.levels
+            )
             planes = q_transform(whitened, noise=planes)
         triggers = find_triggers(planes, whitened, chunk)
         grid = grid_centres(chunk)

@@ -107,14 +107,16 @@ def rank(
     time = LiveTime(scan, vetoes)
     flagger = Flagger(scan, noise, settings)
     ranked, own = _rank_and_list(scan, noise, time, flagger, slides=True)
-    others = [
-        candidate
-        for other in neighbours
-        for candidate in _rank_and_list(
+    # Listed in time order, so that both units break a tie the same way.
+    before: list[Candidate] = []
+    after: list[Candidate] = []
+    for other in neighbours:
+        _, theirs = _rank_and_list(
             other, noise, LiveTime(other, vetoes), Flagger(other, noise, settings), slides=False
-        )[1]
-    ]
-    candidates = sorted(compress(own, one_per_event(own + others)), key=lambda each: (-each.rank, each.time))
+        )
+        (before if other.summary.start < scan.summary.start else after).extend(theirs)
+    kept = one_per_event(before + own + after)[len(before) :]
+    candidates = sorted(compress(own, kept), key=lambda each: (-each.rank, each.time))
 
     live = time.live | {
         ",".join(pairs.ifos): time.live[pairs.ifos[0]] & time.live[pairs.ifos[1]] for pairs in ranked

@@ -265,3 +265,33 @@ def test_a_kept_snippet_is_what_the_strain_gives(source, default_scorer):
     assert kept.start == read_again.start
     np.testing.assert_allclose(kept.samples, read_again.samples, atol=0.01)
     assert scanned.snippet("V1", START + 16.4) is None
+
+
+def test_a_boundary_event_that_both_units_see_in_the_same_chunk_is_listed_once(search):
+    wave = {"time": 16.007, "snr": 15}
+    result = search(32, start=BOUNDARY - 16, H1=[wave], L1=[{**wave, "time": 16.0}])
+    assert len(result.scans) == 2
+    assert len(near(result, BOUNDARY)) == 1
+
+
+@pytest.mark.parametrize(("snr", "seconds_later"), [(1e5, 5.6), (1e7, 20)])
+def test_an_enormous_glitch_spares_the_rest_of_its_chunk(search, snr, seconds_later):
+    wave = {"time": 24.0, "snr": 12}
+    result = search(64, H1=[wave, {"time": 24 + seconds_later, "snr": snr, "q": 3}], L1=[wave])
+    assert result.candidates[0].time == pytest.approx(START + 24, abs=0.01)
+    assert result.candidates[0].snr == pytest.approx(17, abs=2.5)
+    assert len(near(result, START + 24 + seconds_later, 4)) <= 1
+
+
+@pytest.mark.parametrize("loud_from", [20, 44])
+def test_a_step_in_the_noise_does_not_blind_the_quiet_side(tmp_path, default_scorer, loud_from):
+    for seed, ifo in enumerate(("H1", "L1")):
+        samples = white_noise(64, RATE, seed) + pulse(64, RATE, time=14, snr=20)
+        samples[loud_from * RATE :] *= 10 if ifo == "H1" else 1
+        write_gwosc_hdf5(tmp_path, ifo, START, samples=samples, rate=RATE)
+    result = rank_all(scan_all(find_strain([tmp_path])[0], default_scorer))
+    h1 = result.candidates[0].observations[0]
+    assert h1.time == pytest.approx(START + 14, abs=0.01)
+    assert h1.snr == pytest.approx(20, rel=0.15)
+    assert h1.hrss == pytest.approx(20 * NOISE_RMS / np.sqrt(RATE), rel=0.15)
+    assert result.scans[0].triggers["H1"].size < 15

@@ -17,7 +17,7 @@ from workers.coincidence.noise_model import NoiseModel
 from workers.coincidence.pairs import unbeaten
 from workers.coincidence.rarity import rarity, storminess
 from workers.coincidence.slides import CELLS_PER_SECOND, light_travel_time
-from workers.coincidence.triggers import skirt_snr
+from workers.coincidence.triggers import skirts_by_cell
 from workers.live_time import LiveTime
 from workers.scan_record import Scan
 
@@ -25,14 +25,17 @@ MIN_RANK = 4.0  # noise passes this about twice a minute; nothing below is liste
 
 _ALIGNED = {"H1", "L1"}  # their arms are nearly parallel, so they see much the same polarisation
 
-# Set on simulated mergers and random sums of wavelets in glitchy noise; sensitivity is flat round each.
-_SHAPES = 10.0  # weighs glitches of one shape against Gaussian noise of every shape
-_OVERLAP_SHARE = 0.15  # of a lead's duration by which a glitch can be offset and still fit
-_SHARED_ENERGY = 0.7  # the least share of a partner's signal that the lead's waveform should hold
-_RATIO_SPREAD = {True: 0.25, False: 0.7}  # of the log amplitude ratio, for aligned detectors and others
-_RATIO_TAIL = 0.3
-_PHASE_SPREAD = 0.35  # rad
-_OPPOSITE_SHARE = 0.8
+# Fitted to simulated signals against slides of simulated glitchy noise; docs/method.md says which.
+_SHAPES = 30.0  # weighs glitches of one shape against Gaussian noise of every shape
+_TYPICAL_LOG_RATE = -10.0
+_RATE_TRUST = 0.75  # glitch rates rest on few examples, so they are drawn towards the typical one
+_UNTRIGGERED = 5.0  # log odds added for a glitch, where the partner has no trigger to examine
+_RATIO_SPREAD = {True: 0.33, False: 0.7}  # of the log amplitude ratio, for aligned detectors and others
+_RATIO_TAIL = 0.2
+_PHASE_SPREAD = 0.25  # rad
+_OPPOSITE_SHARE = 0.9
+
+_SMALLEST_AREA = 4 / np.pi  # duration times bandwidth of a single wavelet
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class Ranker:
     def surprise(self, ifo: str) -> NDArray[np.float64]:
         """Minus the log of the rate (Hz) of triggers as remarkable as each of this detector's."""
         gaussian = -self._scan.triggers[ifo]["evidence"]
-        return -np.logaddexp(gaussian, self._log_glitch_rate[ifo] + np.log(_SHAPES))
+        return -np.logaddexp(gaussian, _trusted(self._log_glitch_rate[ifo]) + np.log(_SHAPES))
 
     def rank(self, name: str, *, slides: bool = True) -> RankedPairs:
         first, second = name.split(",")
@@ -121,7 +124,7 @@ class Ranker:
         live, quiet = time.live[first] & time.live[second], time.quiet(first) & time.quiet(second)
         usable = np.where(pairs["shift"] == 0, live[in_first], quiet[in_first] & quiet[in_second])
         for ifo, cells, is_lead in ((first, in_first, ~second_leads), (second, in_second, second_leads)):
-            skirts = skirt_snr(self._scan.triggers[ifo], time.grid)[cells]
+            skirts = skirts_by_cell(self._scan.triggers[ifo], time.grid)[cells]
             usable &= np.where(is_lead, leads["peak_snr"], pairs["snr"]) > skirts
         return pairs[usable]
 
@@ -138,24 +141,40 @@ class Ranker:
         both = pairs["partner"] >= 0
         partners = self._scan.triggers[partner_ifo][pairs["partner"][both]]
         log_rate[both] = self._log_glitch_rate[partner_ifo][pairs["partner"][both]]
-        by_glitch = log_rate + np.log(window + _OVERLAP_SHARE * leads["duration"])
-        by_glitch[both] += _mismatch(snr[both], purity[both], partners)
+        misfit = np.full(snr.size, _UNTRIGGERED)
+        complexity = np.log(np.maximum(leads["duration"] * leads["bandwidth"] / _SMALLEST_AREA, 1))
+        misfit[both] = _misfit(snr[both], purity[both], complexity[both], partners)
+        by_glitch = _trusted(log_rate) + np.log(window) + _chance_to_fit(snr, leads, complexity) + misfit
 
         expected = leads["snr"] * purity**2 * pairs["sensitivity"]
         natural = _amplitude_prior(snr, expected, aligned) + aligned * _phase_prior(pairs, leads)
         return self.surprise(lead_ifo)[pairs["lead"]] - np.logaddexp(by_gaussian_noise, by_glitch) + natural
 
 
-def _mismatch(
-    snr: NDArray[np.float64], purity: NDArray[np.float32], partners: NDArray[np.void]
+def _trusted(log_rate: NDArray[np.float64]) -> NDArray[np.float64]:
+    return _TYPICAL_LOG_RATE + _RATE_TRUST * (log_rate - _TYPICAL_LOG_RATE)
+
+
+def _chance_to_fit(
+    snr: NDArray[np.float64], leads: NDArray[np.void], complexity: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """Log chance that a glitch of the lead's kind fits its waveform: less if narrow, intricate or loud."""
+    narrowness = np.log(leads["bandwidth"] / leads["frequency"] + 0.002)
+    return narrowness - complexity - np.maximum(4 - 0.75 * complexity, 1) * np.log(snr / 6)
+
+
+def _misfit(
+    snr: NDArray[np.float64],
+    purity: NDArray[np.float32],
+    complexity: NDArray[np.float64],
+    partners: NDArray[np.void],
 ) -> NDArray[np.float64]:
     """Log odds that unrelated glitches, rather than one wave, leave this much of the partner unexplained."""
     energy = np.maximum(partners["energy"], snr**2)
-    unexplained = 1 - snr**2 / energy
     # One wave also leaves some: noise in both reconstructions, and a polarisation that the lead did not see.
-    expected = 1 - purity * partners["snr"] ** 2 / energy * _SHARED_ENERGY
-    excess = np.maximum(unexplained - expected, 0) / np.sqrt(0.05**2 + 2 / energy)
-    return np.log(unexplained + 0.05) + 3 * np.log1p(excess**2 / 3)
+    shortfall = np.maximum(purity * partners["snr"] ** 2 - snr**2, 0) / energy
+    excess = shortfall / np.sqrt(0.05**2 + 2 / energy)
+    return 6 * np.exp(-0.22 * complexity) * np.log1p(excess**2 / 3)
 
 
 def _amplitude_prior(

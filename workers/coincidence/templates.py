@@ -110,7 +110,7 @@ def reconstruct(cluster: Cluster, whitened: Whitened, cell_time: float) -> Templ
     return Template(
         mask=region,
         spectrum=spectrum,
-        asd=_trusted(_continuum(whitened.asd, region.frequencies), spectrum),
+        asd=_trusted(_continuum(whitened.asd_at(cell_time), region.frequencies), spectrum),
         energy=kept_energy**2 / max(2 * float(by_time.sum()), 1e-9),
         noise_energy=2 * float(cells.sum()),
         duration=4 * spread(times, by_time)[1],

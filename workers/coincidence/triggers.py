@@ -14,11 +14,13 @@ from workers.strain.chunks import Chunk
 from workers.strain.spec import EDGE_SECONDS
 
 MIN_EVIDENCE = 2.4  # Gaussian noise passes this about once in 15 s
-MAX_CROWD = 3  # triggers kept within `_SHADOW_SECONDS` of each other, which bounds the cost of stormy data
+MAX_CROWD = 3  # triggers kept within `_CROWD_SECONDS` of each other, which bounds the cost of stormy data
 
-_SHADOW_SECONDS = 2.0  # the whitening filter rings for this long
-_SHADOW_ENERGY = 1 / 1000
-_SKIRTS = ((0.1, 0.1), (1.5, 0.02), (3.0, 0.003))  # (seconds from a trigger, share of its SNR)
+_CROWD_SECONDS = 2.0
+_CORE_ENERGY = 1 / 1000  # of a trigger's loudest tile
+# Within so many seconds of a trigger, the whitening filter and the tiles can echo this share of its SNR.
+_SKIRT_SECONDS = np.array([0.1, 1.5, 3.0])
+_SKIRT_SHARES = np.array([0.1, 0.02, 0.003, 0])
 _BOUNDARY_SECONDS = 0.05
 
 TRIGGER = np.dtype(
@@ -64,7 +66,7 @@ def find_triggers(scan: QScan, whitened: Whitened, chunk: Chunk) -> Triggers:
     )
     chosen = np.flatnonzero(distinct(table) & clear_of_edges & reaches_in)
     times, evidence = table["time"][chosen], table["evidence"][chosen]
-    stronger = (np.abs(times[:, None] - times) < _SHADOW_SECONDS) & (evidence[:, None] < evidence)
+    stronger = (np.abs(times[:, None] - times) < _CROWD_SECONDS) & (evidence[:, None] < evidence)
     chosen = chosen[stronger.sum(axis=1) < MAX_CROWD]
     templates = [
         reconstruct(clusters[index], whitened, table["cell"][index] / CELLS_PER_SECOND - chunk.start)
@@ -81,24 +83,26 @@ def distinct(table: NDArray[np.void]) -> NDArray[np.bool_]:
     for index in np.argsort(-table["evidence"], kind="stable"):
         if alive[index]:
             best = table[index]
-            ringing = (table["peak_snr"] ** 2 < _SHADOW_ENERGY * best["peak_snr"] ** 2) & (
-                np.abs(table["time"] - best["time"]) < _SHADOW_SECONDS
-            )
+            ringing = table["peak_snr"] < skirt_snr(best, table["time"])
             alive &= ~(ringing | overlap(table, best)) | (table["evidence"] > best["evidence"])
             alive[index] = True
     return alive
 
 
-def skirt_snr(table: NDArray[np.void], grid: Grid) -> NDArray[np.float32]:
-    """For each cell, the SNR that loud triggers can spill into other frequencies and moments."""
-    levels = np.zeros((grid.end - grid.start) * CELLS_PER_SECOND, dtype=np.float32)
+def skirt_snr(trigger: np.void, times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The SNR that a trigger can spill into other frequencies at these times."""
+    distance = np.maximum(trigger["start"] - times, times - trigger["end"])
+    return trigger["peak_snr"] * _SKIRT_SHARES[np.searchsorted(_SKIRT_SECONDS, distance)]
+
+
+def skirts_by_cell(table: NDArray[np.void], grid: Grid) -> NDArray[np.float64]:
+    """The highest skirt of any trigger in each cell."""
+    times = np.arange(grid.first, grid.end * CELLS_PER_SECOND) / CELLS_PER_SECOND
+    levels = np.zeros(times.size)
     for trigger in table[table["peak_snr"] > 20]:
-        for seconds, share in _SKIRTS:
-            edges = (
-                np.array([trigger["start"] - seconds, trigger["end"] + seconds]) - grid.start
-            ) * CELLS_PER_SECOND
-            reached = levels[slice(*np.maximum(edges, 0).astype(int))]
-            np.maximum(reached, share * trigger["peak_snr"], out=reached)
+        reach = [trigger["start"] - _SKIRT_SECONDS[-1], trigger["end"] + _SKIRT_SECONDS[-1]]
+        near = slice(*np.searchsorted(times, reach))
+        np.maximum(levels[near], skirt_snr(trigger, times[near]), out=levels[near])
     return levels
 
 
@@ -115,7 +119,7 @@ def overlap(first: NDArray[np.void], second: NDArray[np.void] | np.void) -> NDAr
 def _outline(cluster: Cluster, chunk: Chunk) -> NDArray[np.void]:
     runs, loudest = cluster.runs, cluster.loudest
     # The faint skirts of a very loud transient would otherwise make it seem to cover its neighbours.
-    core = runs[runs["peak"] >= _SHADOW_ENERGY * loudest["peak"]]
+    core = runs[runs["peak"] >= _CORE_ENERGY * loudest["peak"]]
     row = np.zeros((), TRIGGER)
     row["time"] = chunk.start + loudest["peak_time"]
     cells = np.array([chunk.valid_start, chunk.valid_end]) * CELLS_PER_SECOND

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import cycle
+from itertools import cycle, pairwise
 
 import numpy as np
 
@@ -43,7 +43,7 @@ def _at_random_times(
     pieces = []
     for start, end, job in segments:
         edges = np.linspace(start, end, math.ceil((end - start) / PIECE_SECONDS) + 1).tolist()
-        pieces += [(first, last, job) for first, last in zip(edges, edges[1:], strict=False)]
+        pieces += [(first, last, job) for first, last in pairwise(edges)]
     # Shuffled, so that no waveform or amplitude goes with a particular stretch of noise.
     waiting = [injections[index] for index in rng.permutation(len(injections))]
     for index in cycle(rng.permutation(len(pieces))):

@@ -41,7 +41,7 @@ def run_batch(
     vetoes: Vetoes,
     on_chunk: Callable[[float], None] = lambda _: None,
 ) -> list[Recovery]:
-    """Inject and recover. `settings`, `scanned`, `noise` and `vetoes` are the search's, and are not changed."""
+    """Inject and recover. `settings`, `scanned`, `noise` and `vetoes` are the search's own."""
     strain = InjectedStrain(batch.injections, job, scorer.bundle.manifest.views)
     seconds = sum(chunk.valid_end - chunk.valid_start for own in strain.chunks.values() for chunk in own)
     injected = scan(

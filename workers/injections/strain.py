@@ -15,7 +15,7 @@ from workers.errors import InputError
 from workers.injections.generate import extent, generate
 from workers.injections.settings import Injection
 from workers.results import Snippet
-from workers.spectrograms.conditioning import DEFAULT_VIEWS, estimate_asd, top_of_band, whiten
+from workers.spectrograms.conditioning import DEFAULT_VIEWS, Whitened, top_of_band, whiten
 from workers.spectrograms.settings import ViewSettings
 from workers.spectrograms.snippets import cut_snippet
 from workers.strain.chunks import chunk_around
@@ -42,17 +42,18 @@ class InjectedStrain:
 
     def __init__(self, injections: Sequence[Injection], job: ScanJob, views: ViewSettings) -> None:
         self.chunks = {ifo: _read_chunks(injections, job, ifo, views.overlap) for ifo in job.ifos}
-        self._asds: dict[tuple[str, int], NDArray[np.float64]] = {}
+        self._views = views
+        self._noise: dict[tuple[str, int], Whitened] = {}
         self.added = [self._add(injection) for injection in injections]
 
     def chunk_at(self, ifo: str, gps: float) -> InjectedChunk | None:
         return next((each for each in self.chunks[ifo] if each.valid_start <= gps < each.valid_end), None)
 
-    def asd(self, chunk: InjectedChunk) -> NDArray[np.float64]:
+    def noise(self, chunk: InjectedChunk) -> Whitened:
         key = chunk.ifo, chunk.valid_start
-        if key not in self._asds:
-            self._asds[key] = estimate_asd(chunk.samples - chunk.samples.mean(), chunk.rate)
-        return self._asds[key]
+        if key not in self._noise:
+            self._noise[key] = whiten(chunk.samples, chunk.rate, self._views)
+        return self._noise[key]
 
     def _add(self, injection: Injection) -> Added:
         assert injection.gps is not None
@@ -61,7 +62,7 @@ class InjectedStrain:
         for ifo in self.chunks:
             if chunk := self.chunk_at(ifo, injection.gps):
                 seen[ifo] = project(wave.polarisations, sky, injection.gps, ifo, chunk.rate)
-                snrs[ifo] = _optimal_snr(seen[ifo], self.asd(chunk))
+                snrs[ifo] = _optimal_snr(seen[ifo], self.noise(chunk).asd_at(injection.gps - chunk.start))
         scale = 1.0
         if injection.amplitude == "snr" and seen:
             if not any(snrs.values()):
@@ -89,7 +90,10 @@ def injected_snippets(
     strain, snippets = InjectedStrain([injection], job, views), {}
     for ifo, arrival in strain.added[0].arrivals.items():
         if chunk := strain.chunk_at(ifo, injection.gps or 0):
-            whitened = whiten(chunk.samples + chunk.signals, chunk.rate, views, asd=strain.asd(chunk))
+            noise = strain.noise(chunk)
+            whitened = whiten(
+                chunk.samples + chunk.signals, chunk.rate, views, asd=noise.asd, levels=noise.levels
+            )
             snippets[ifo] = cut_snippet(ifo, whitened, chunk.start, arrival)
     return snippets
 

@@ -16,6 +16,9 @@ MAX_RATE = 8192
 DEFAULT_VIEWS = ViewSettings()
 
 _OUTLIER_POWER = 5.0  # times the mean; Gaussian noise exceeds it in 0.7% of bins
+_FILTER_SECONDS = 3
+_LEVEL_SECONDS = 9
+_UNSTEADY = 1.25  # highest noise level in a chunk over the lowest
 _DEAD_BAND = 1e-3  # of the typical amplitude; no detector's real noise dips so far
 
 
@@ -31,6 +34,11 @@ class Whitened:
     f_high: float  # Hz; top of the valid band
     asd: NDArray[np.float64]  # strain / sqrt(Hz) that was divided out, every 1 / SEGMENT_SECONDS Hz from 0
     edge: float = 0.0  # s at each end that the taper has altered
+    levels: NDArray[np.float64] | None = None  # by second, a further factor divided out of unsteady noise
+
+    def asd_at(self, time: float) -> NDArray[np.float64]:
+        """The noise's spectrum at a number of seconds from the start."""
+        return self.asd if self.levels is None else self.asd * self.levels[int(time)]
 
     @property
     def duration(self) -> float:
@@ -53,27 +61,54 @@ def whiten(
     settings: ViewSettings = DEFAULT_VIEWS,
     *,
     asd: NDArray[np.float64] | None = None,
+    levels: NDArray[np.float64] | None = None,
 ) -> Whitened:
-    """High-pass and whiten a whole number of seconds, by their own spectrum unless `asd` is given.
+    """High-pass and whiten a whole number of seconds, by its own noise or by a given `asd` and `levels`.
 
     The filter has zero phase, so it moves no arrival time. Data above `MAX_RATE` is downsampled.
     """
     strain = np.asarray(samples, dtype=np.float64)
     strain = strain - strain.mean()
-    if asd is None:
-        asd = estimate_asd(strain, rate)
+    seconds, out_rate, f_high = strain.size // rate, min(rate, MAX_RATE), top_of_band(rate)
+    own_noise = asd is None
+    asd = (estimate_asd(strain, rate) if asd is None else asd)[: SEGMENT_SECONDS * out_rate // 2 + 1]
     ramp = _ramp(round(settings.taper * rate))
     strain[: ramp.size] *= ramp
     strain[-ramp.size :] *= ramp[::-1]
 
-    seconds, out_rate = strain.size // rate, min(rate, MAX_RATE)
-    bins = seconds * out_rate // 2 + 1
-    f_high = top_of_band(rate)
-    coarse = np.arange(asd.size) / SEGMENT_SECONDS
-    gain = _passband(coarse, settings.highpass, f_high) / asd * np.sqrt(2 * out_rate) / rate
-    spectrum = fft.rfft(strain)[:bins] * np.interp(np.arange(bins) / seconds, coarse, gain)
-    white = fft.irfft(spectrum.astype(np.complex64), n=seconds * out_rate)
-    return Whitened(white, out_rate, f_high, asd[: SEGMENT_SECONDS * out_rate // 2 + 1], settings.taper)
+    passed = _passband(np.arange(asd.size) / SEGMENT_SECONDS, settings.highpass, f_high)
+    gain = _finite_filter(passed / asd * np.sqrt(2 * out_rate) / rate, seconds)
+    white = fft.irfft((fft.rfft(strain)[: gain.size] * gain).astype(np.complex64), n=seconds * out_rate)
+
+    if own_noise:
+        levels = _noise_levels(white.reshape(seconds, -1) / np.sqrt(np.mean(passed**2)))
+    if levels is not None:
+        white /= np.interp(np.arange(white.size) / out_rate, np.arange(seconds) + 0.5, levels)
+    return Whitened(white, out_rate, f_high, asd, settings.taper, levels)
+
+
+def _finite_filter(gain: NDArray[np.float64], seconds: int) -> NDArray[np.float64]:
+    """`gain` at a chunk's finer frequencies, such that no glitch rings beyond `_FILTER_SECONDS`."""
+    rate = 2 * (gain.size - 1) // SEGMENT_SECONDS
+    finer = 4
+    response = fft.irfft(
+        np.interp(np.arange(finer * (gain.size - 1) + 1) / finer, np.arange(gain.size), gain)
+    )
+    reach = min(_FILTER_SECONDS * rate, seconds * rate // 2)
+    half = np.zeros(seconds * rate // 2 + 1)
+    half[:reach] = response[:reach] * _ramp(reach)[::-1]
+    return fft.dct(half, type=1)
+
+
+def _noise_levels(by_second: NDArray[np.floating]) -> NDArray[np.float64] | None:
+    """The noise's amplitude in each second, where it is too unsteady to go by the chunk's spectrum alone."""
+    deviations = np.abs(by_second[:, :: by_second.shape[1] // 1024])
+    levels = np.median(deviations, axis=1).astype(np.float64) / 0.6745
+    if levels.size <= 2:
+        return None
+    # The outer seconds are tapered, and a median over time keeps transients out.
+    levels = np.pad(ndimage.median_filter(levels[1:-1], _LEVEL_SECONDS, mode="reflect"), 1, mode="edge")
+    return np.maximum(levels, 1e-3) if levels.max() > _UNSTEADY * levels.min() else None
 
 
 def estimate_asd(strain: NDArray[np.float64], rate: int) -> NDArray[np.float64]:

@@ -24,8 +24,8 @@ def test_a_very_loud_glitch_barely_moves_the_spectrum():
 
 @pytest.mark.parametrize("rate", [1024, 4096, 16384])
 def test_whitened_norm_is_the_snr_and_the_time_is_unmoved(rate):
-    asd = estimate_asd(white_noise(64, rate), rate)
-    whitened = whiten(pulse(64, rate, time=20.25, snr=25), rate, asd=asd)
+    noise = whiten(white_noise(64, rate), rate)
+    whitened = whiten(pulse(64, rate, time=20.25, snr=25), rate, asd=noise.asd)
     assert np.linalg.norm(whitened.samples) == pytest.approx(25, rel=0.03)
     assert np.argmax(whitened.samples) / whitened.rate == 20.25
 
