@@ -1,6 +1,6 @@
 """The search on real strain: catalogued events, their pooled background, and pairs of real glitches.
 
-python benchmarks/real_data.py DATA_FOLDER
+python -m benchmarks.real_data DATA_FOLDER
 """
 
 import argparse
@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
-import timing  # noqa: F401  # isort: skip
+from benchmarks import timing  # noqa: F401  # isort: skip
 
 import numpy as np
 from scipy.stats import poisson

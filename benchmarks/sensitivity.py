@@ -1,6 +1,6 @@
 """What the search finds at 1 false alarm a year, beside the first paper's tables.
 
-python benchmarks/sensitivity.py DATA_FOLDER glitchy|gaussian|real|packing|speed
+python -m benchmarks.sensitivity DATA_FOLDER glitchy|gaussian|real|packing|speed
 """
 
 import argparse
@@ -8,13 +8,13 @@ import tempfile
 from contextlib import nullcontext
 from pathlib import Path
 
-import timing  # isort: skip
+from benchmarks import timing  # isort: skip
 
 import numpy as np
-from held_out_glitches import held_out_glitches
-from real_data import POOLED, coincident_stretches, pool_h1_l1, without_repeats
-from speed import paper_recipe
 
+from benchmarks.held_out_glitches import held_out_glitches
+from benchmarks.real_data import POOLED, coincident_stretches, pool_h1_l1, without_repeats
+from benchmarks.speed import paper_recipe
 from tests.strain_files import write_gwosc_hdf5
 from workers.in_memory import DEFAULT_SETTINGS, SearchResult, rank_all, scan_all
 from workers.injections.efficiency import efficiency

@@ -1,12 +1,12 @@
 """The search on simulated strain: are its false-alarm rates true, and what does the network add?
 
-python benchmarks/simulated_data.py calibration [gaussian] [glitchy] [varying]
-python benchmarks/simulated_data.py ablation
+python -m benchmarks.simulated_data calibration [gaussian] [glitchy] [varying]
+python -m benchmarks.simulated_data ablation
 """
 
 import argparse
 
-import timing  # noqa: F401  # isort: skip
+from benchmarks import timing  # noqa: F401  # isort: skip
 
 import numpy as np
 from scipy.stats import poisson

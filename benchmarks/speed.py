@@ -1,6 +1,6 @@
 """CPU time on one core, as ratios to baselines measured in the same run.
 
-python benchmarks/speed.py [spectrograms] [scores] [search] [scaling]
+python -m benchmarks.speed [spectrograms] [scores] [search] [scaling]
 """
 
 import argparse
@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import timing  # isort: skip
+from benchmarks import timing  # isort: skip
 
 import numpy as np
 from gwpy.timeseries import TimeSeries
