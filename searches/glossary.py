@@ -73,7 +73,7 @@ TERMS = {
     ),
     "blind": (
         "Closed box",
-        "A blind campaign shows only time slides until its owner opens the box.",
+        "A blind campaign shows no candidates, real or slid, until its owner opens the box.",
     ),
     "injection": ("Hardware injection", "A test signal made by pushing the mirrors. It is no background."),
     "software_injection": (

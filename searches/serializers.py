@@ -137,7 +137,9 @@ class GlitchCountSerializer(serializers.Serializer):
     end = serializers.IntegerField()
     ifo = serializers.CharField()
     seconds = serializers.FloatField(help_text="Analysed and not vetoed")
-    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Above SNR 7.5, by class")
+    counts = serializers.DictField(
+        child=serializers.IntegerField(), help_text="Loudest tile above SNR 7.5, by class"
+    )
 
 
 class EpochSerializer(serializers.Serializer):

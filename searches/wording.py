@@ -87,7 +87,8 @@ def kiloparsecs(distance: float) -> str:
 
 def once_in(far: float) -> str:
     """A threshold on the false-alarm rate in Hz."""
-    return "1 in " + re.sub(r"\.0+ ", " ", span(1 / far))
+    wait = {HOUR: "1 h", DAY: "1 d"}.get(round(1 / far)) or span(1 / far)
+    return "1 in " + re.sub(r"\.0+ ", " ", wait)
 
 
 def parameter(name: str) -> str:

@@ -70,7 +70,7 @@ class CandidateViewSet(mixins.RetrieveModelMixin, Listing):
 
 
 class HardwareInjectionViewSet(Listing):
-    """The hardware injections that finished searches met, found or missed."""
+    """The hardware injections that finished searches met, and what became of each."""
 
     serializer_class = serializers.HardwareInjectionSerializer
     filterset_class = HardwareInjectionFilter

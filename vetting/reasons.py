@@ -35,7 +35,7 @@ def reasons(candidate: Candidate) -> Iterator[str]:
 def pairing(candidate: Candidate) -> str:
     first, second = candidate.ifos.split(",")
     if candidate.kind == Candidate.Kind.SLID:
-        shift = "in time" if candidate.shift is None else f"by {abs(candidate.shift):.2f} s"
+        shift = f"by {abs(candidate.shift):.2f} s"
         together = f"Transients in {first} and {second} line up only once {second} is slid {shift}"
     else:
         together = f"{first} and {second} both have excess power at this time"

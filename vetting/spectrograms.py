@@ -42,6 +42,6 @@ def _spectrogram(candidate: Candidate, ifo: str, duration: float) -> Spectrogram
     if not (found := candidate_snippet(candidate, ifo)):
         return None
     snippet, centre = found
-    if candidate.kind != Candidate.Kind.SLID and candidate.time is not None:
+    if candidate.kind != Candidate.Kind.SLID:
         centre = candidate.time  # one origin for all detectors, so that the delay can be seen
     return spectrogram_of(snippet, centre, duration)

@@ -1,5 +1,6 @@
 """What the results page shows of a finished search."""
 
+from itertools import combinations
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -28,6 +29,7 @@ def search_summary(campaign: Campaign, user: User) -> dict[str, Any]:
     summary = {
         "backgrounds": backgrounds,
         "coincident_time": live_time,
+        "all_vetoed": not live_time and _analysed_together(campaign),
         "pair_count": pairs.count(),
         "single_count": singles.count(),
         "pairs": _table(pairs[:10], "duration", "frequency"),
@@ -50,6 +52,13 @@ def coincident_time(campaign: Campaign) -> float:
     """Seconds in which at least two detectors were searched. Three detectors' pairs share theirs."""
     live = campaign.spans.filter(status=Span.Status.LIVE, ifos__contains=",")
     return float(abs(joined(live.values_list("start", "end"))))
+
+
+def _analysed_together(campaign: Campaign) -> bool:
+    """Whether two detectors ever had data at once, before vetoes."""
+    analysed = campaign.spans.filter(status=Span.Status.ANALYSED)
+    detectors = [joined(analysed.filter(ifos=ifo).values_list("start", "end")) for ifo in campaign.ifos]
+    return any(abs(one & other) for one, other in combinations(detectors, 2))
 
 
 def _table(candidates: QuerySet, *hidden: str) -> CandidateTable:

@@ -51,7 +51,7 @@ def heading(key: str, label: str = "") -> SafeString:
 
 
 class CandidateTable(tables.Table):
-    time = tables.Column(heading("gps", "GPS time and UTC"), empty_values=(), attrs=ONE_LINE)
+    time = tables.Column(heading("gps", "GPS time and UTC"), attrs=ONE_LINE)
     far = number_column(heading("ifar", "IFAR and FAR"), descending=False)
     far_exclusive = number_column(heading("exclusive"), orderable=False)
     p_value = number_column(heading("p_value"), descending=False)
@@ -72,10 +72,10 @@ class CandidateTable(tables.Table):
 
     def render_time(self, record: Candidate) -> SafeString:
         url = reverse("vetting:candidate", args=[record.pk])
-        name = link(url, record.pk if record.time is None else f"{record.time:.3f}")
+        name = link(url, f"{record.time:.3f}")
         if self.mixes_campaigns and record.campaign.simulated:
             name += badge("simulated", "Simulated")
-        return two_lines(name, "time withheld" if record.time is None else wording.utc(record.time))
+        return two_lines(name, wording.utc(record.time))
 
     def render_campaign(self, value: Campaign) -> SafeString:
         url = reverse("vetting:results", args=[value.pk])
@@ -130,7 +130,7 @@ def rate_cell(far: float, is_limit: bool | None) -> SafeString:
 def badges(candidate: Candidate) -> Iterable[tuple[str, str]]:
     """Tone and text of each label of a candidate."""
     if candidate.kind == Candidate.Kind.SLID:
-        yield "warning", "Time slide" if candidate.shift is None else f"Slid by {candidate.shift:.2f} s"
+        yield "warning", f"Slid by {candidate.shift:.2f} s"
     if candidate.known_event:
         yield "success", candidate.known_event
     for flag in candidate.flag_list:

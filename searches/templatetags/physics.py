@@ -33,6 +33,8 @@ def significant(value: float | None, digits: int = 3) -> str:
 @register.filter
 def amplitude(value: float, axis: str) -> str:
     """hrss is in the field's usual unit of 1e-22 per root hertz."""
+    if axis == "distance":
+        return wording.kiloparsecs(value)
     return wording.significant(value * 1e22 if axis == "hrss" else value)
 
 

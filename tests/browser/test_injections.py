@@ -25,9 +25,9 @@ def test_injections_from_the_preview_to_a_found_one(page):
 
     page.wait_for_url("**/efficiency/", timeout=FINISH_MS)
     page.get_by_label("Found at a FAR of").select_option(index=0)
-    expect(page.locator("#sensitivity")).to_contain_text("at a FAR of 1 in 60 min")
+    expect(page.locator("#sensitivity")).to_contain_text("at a FAR of 1 in 1 h")
     found = page.locator("#in-time .trace").first.locator(".point").first
     found.click(force=True)  # Plotly takes its clicks on a layer above the points
-    expect(page.get_by_text("Found at 1 in 60 min")).to_be_visible()
+    expect(page.get_by_text("Found at 1 in 1 h")).to_be_visible()
     expect(page.get_by_text("None came from the sky.")).to_be_visible()
     expect(page.locator("#spectrograms .hm")).to_have_count(2)

@@ -55,17 +55,19 @@ def test_a_blind_simulation_from_a_typing_error_to_the_open_box(page):
     page.wait_for_url("**/results/", timeout=FINISH_MS)
     expect(page.get_by_text("Simulated data.")).to_be_visible()
     expect(page.get_by_role("heading", name="Ranked candidates")).to_have_count(0)
+    expect(page.locator("#slid")).to_contain_text("Withheld while the box is closed")
+    expect(page.locator("#slid a[href*=candidates]")).to_have_count(0)
 
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Open the box").click()
+    expect(page.get_by_text(re.compile("opened the box at"))).to_be_visible()
     page.locator("#slid tbody a").first.click()
-    expect(page.get_by_text("Times are withheld")).to_be_visible()
+    expect(page.get_by_text("It cannot be one signal")).to_be_visible()
     light = plotted(page, "plot._fullLayout.paper_bgcolor")
     page.get_by_role("button", name="Switch between light and dark").click()
     assert plotted(page, "plot._fullLayout.paper_bgcolor") != light
 
     page.go_back()
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.get_by_role("button", name="Open the box").click()
-    expect(page.get_by_text(re.compile("opened the box at"))).to_be_visible()
     page.get_by_text("Best IFAR").focus()
     expect(page.get_by_role("tooltip")).to_contain_text("mean wait for a false alarm")
 

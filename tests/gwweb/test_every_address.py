@@ -84,7 +84,7 @@ def _comparable(response):
 
 
 def _everything_seen(clients, addresses, campaign):
-    """Each address plainly, and each that answers to filters with those that could single out zero lag."""
+    """Each address plainly, and each that answers to filters with those that could single out a signal."""
     probes = ["kind=coincident", "kind=single", "kind=slid", f"kind=slid&start={GRID_LINE}", "sort=-snr"]
     probes += ["kind=slid&sort=time", "flag=coincident", "known_event=GW", "outcome=found"]
     lists = [
@@ -101,9 +101,9 @@ def _everything_seen(clients, addresses, campaign):
 
 
 def _take_the_signals_out(campaign):
-    """Leave the campaign as it would be had nothing triggered together."""
+    """Leave the campaign without a candidate, real or slid, or any other trace of one."""
     HardwareInjection.objects.all().delete()
-    Candidate.objects.zero_lag().delete()
+    Candidate.objects.all().delete()
     for unit in Unit.objects.filter(campaign=campaign, stage__in=[Stage.RANK, Stage.FINISH]):
         for group in unit.summary.get("backgrounds", ()):
             group.update(exclusive_ranks=group["ranks"], exclusive_fars=group["fars"])
@@ -112,7 +112,7 @@ def _take_the_signals_out(campaign):
 
 
 @pytest.mark.parametrize("is_closed", [True, False])
-def test_a_closed_box_looks_the_same_with_and_without_its_signals(member, administrator, is_closed):
+def test_a_closed_box_looks_the_same_with_and_without_its_candidates(member, administrator, is_closed):
     campaign = searched(member, blind=True)
     best = Candidate.objects.filter(kind="coincident").best_first().first()
     Candidate.objects.filter(pk=best.pk).update(known_event="GW_hidden")

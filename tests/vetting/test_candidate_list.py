@@ -91,7 +91,7 @@ def test_the_page_sorts_as_the_api_does(client, member):
 
 
 @pytest.mark.parametrize(
-    "query", ["snr_min=loud", "start=yesterweek", "far_max=nan", "sort=sealed", f"campaign={10**30}"]
+    "query", ["snr_min=loud", "start=yesterweek", "far_max=nan", "sort=scan", f"campaign={10**30}"]
 )
 def test_a_mistyped_filter_is_refused_and_never_ignored(client, member, query):
     filled_campaign(member, 5)

@@ -27,6 +27,7 @@ def test_results_lead_to_the_hidden_signals_and_their_pictures(client, member):
     page = client.get(f"/campaigns/{campaign.pk}/results/")
     assert page.context["coincident_time"] == 62  # 64 s less a filter edge at each end
     assert "Skipped: filter edge 2 s" in words(page)
+    assert "loudest tile above SNR 7.5" in words(page)
     opened = trace(page.context["ifar_figure"], "Zero lag")["customdata"][:2]
     best = [client.get(url).context["candidate"] for url in opened]
     signals = [signal.gps for signal in hidden_signals(SimulatedSpec(**SIMULATION))]
@@ -42,6 +43,16 @@ def test_results_lead_to_the_hidden_signals_and_their_pictures(client, member):
     assert "It cannot be one signal" in words(client.get(slid))
     assert [each["name"] for each in client.get(f"{slid}spectrograms/").json()["data"]] == ["H1", "L1"]
     assert client.get(f"{opened[0]}spectrograms/?duration=3").status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("ifos", "said"), [(["H1", "L1"], "two detectors had data was vetoed"), (["H1"], "No two detectors")]
+)
+def test_results_say_why_there_is_no_coincident_time(client, member, ifos, said):
+    simulation = {**SIMULATION, "ifos": ifos, "duration": 16, "signals": 0}
+    everything = f"{SIMULATION['start']} {SIMULATION['start'] + 16}"
+    campaign = searched(member, simulation=simulation, vetoes=[{"text": everything}])
+    assert said in words(client.get(f"/campaigns/{campaign.pk}/results/"))
 
 
 def test_a_candidate_whose_strain_has_gone_says_so(client, member, monkeypatch):

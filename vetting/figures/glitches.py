@@ -74,7 +74,7 @@ def time_figure(counts: Sequence[GlitchCount], *, simulated: bool = False) -> Fi
     named = _commonest_first(counts)[:NAMED_CLASSES]
     detectors = _by_detector(counts)
     traces: list[dict[str, Any]] = []
-    axes = {}
+    axes: dict[str, Any] = {}
     for row, (ifo, units) in enumerate(detectors.items()):
         panel = str(row + 1) if row else ""
         binned = defaultdict(list)

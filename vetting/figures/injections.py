@@ -1,7 +1,7 @@
 """Injections one by one: found and missed, on the map, and recovered against injected. A click opens one."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,7 +40,7 @@ class Shown:
         """Found ones first, so that a missed one among them lies on top."""
         points: dict[str, list[tuple[Any, ...]]] = {name: [] for name in MARKERS}
         for each in self.injections:
-            text = f"Injection {each.number}, SNR {each.snr:.1f}"
+            text = f"Injection {each.number}, SNR {each.snr:.1f}<br>GPS {each.time:.1f}"
             if each.far is not None:
                 text += f"<br>IFAR {plain(wording.ifar_text(each.far, each.far_is_upper_limit))}"
             points[self.outcome(each)] += [
@@ -64,12 +64,15 @@ def _values(traces: Sequence[dict[str, Any]], name: str) -> list[float]:
     return [value for trace in traces for value in trace[name]]
 
 
-def in_time(shown: Shown, along: str) -> Figure:
-    start = math.floor(min(each.time for each in shown.injections))
-    traces = shown.traces(lambda each: [(round(each.time - start, 1), getattr(each, along))])
+def in_time(shown: Shown, along: str, scans: Iterable[tuple[Any, ...]]) -> Figure:
+    """The search's `scans` (id, start, end) stand side by side: a search may span years and hold minutes."""
+    origins, passed = {}, 0
+    for pk, start, end in scans:
+        origins[pk], passed = start - passed, passed + end - start
+    traces = shown.traces(lambda each: [(round(each.time - origins[each.scan_id], 1), getattr(each, along))])
     return shown.figure(
         traces,
-        xaxis=axis(f"Time from GPS {start} (s)"),
+        xaxis=axis("Time into the searched stretches (s)", exponentformat="none"),
         yaxis=log_axis(AXIS_TITLES[along], _values(traces, "y")),
     )
 
@@ -104,17 +107,18 @@ def on_map(shown: Shown, picture: MapPicture) -> Figure:
     )
 
 
-def _first(each: Injection) -> str:
-    return each.pair["ifos"].split(",")[0]
+def _arrivals(each: Injection) -> list[float]:
+    """In the pair's detectors."""
+    return [each.arrivals[ifo] for ifo in (each.pair or {})["ifos"].split(",")]
 
 
 def _timing(each: Injection) -> tuple[float, float]:
-    return each.snr, 1000 * ((each.recovered_time or 0) - each.arrivals[_first(each)])
+    return each.snr, 1000 * ((each.recovered_time or 0) - _arrivals(each)[0])
 
 
 def _delays(each: Injection) -> tuple[float, float | None]:
-    first, second = (each.arrivals[ifo] for ifo in each.pair["ifos"].split(","))
-    return 1000 * (second - first), each.pair["delay"] and 1000 * each.pair["delay"]
+    (first, second), delay = _arrivals(each), (each.pair or {})["delay"]
+    return 1000 * (second - first), delay and 1000 * delay
 
 
 def _hrss(each: Injection) -> tuple[float, float | None]:

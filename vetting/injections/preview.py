@@ -17,7 +17,7 @@ from workers.injections.families import Waveform
 
 IFO, CURVE = "H1", "O2"
 GPS = 1_186_000_904.0
-NOISE_SECONDS = 16
+NOISE_SECONDS = 32
 SHOWN_SNR = 20
 REACH_SNR = 12
 MOST_HRSS = 1e-18  # a waveform that needs more shows only its leakage into the band
@@ -72,7 +72,7 @@ def previewed(user: User, options: Mapping[str, Any], uploads: Sequence[File], *
 def _example(waveform: Waveform, plan: InjectionPlan) -> Example:
     # These load SciPy.
     from workers.injections import generate
-    from workers.spectrograms.conditioning import SEGMENT_SECONDS, whiten
+    from workers.spectrograms.conditioning import whiten
     from workers.spectrograms.snippets import cut_snippet
     from workers.strain.noise import Noise, add_at, detector_curve
     from workers.waveforms.projection import SkyPosition, project
@@ -82,19 +82,18 @@ def _example(waveform: Waveform, plan: InjectionPlan) -> Example:
     seen = project(
         wave.polarisations, SkyPosition(injection.ra, injection.dec, injection.psi), GPS, IFO, rate
     )
-    curve = detector_curve(CURVE, IFO).without_lines()
-    asd = curve(np.arange(SEGMENT_SECONDS * rate // 2 + 1) / SEGMENT_SECONDS)
+    start = int(GPS) - NOISE_SECONDS // 2
+    noise = Noise(detector_curve(CURVE, IFO).without_lines(), rate, (0,)).read(start, start + NOISE_SECONDS)
+    signal, asd = np.zeros_like(noise), whiten(noise, rate).asd
+    add_at(signal, seen.samples, (seen.start - start) * rate)
 
     # A long signal spreads its SNR over many tiles, and would not show at that of a short one.
     snr = round(SHOWN_SNR * math.sqrt(max(1, (before + after) / 2)), -1)
-    in_band = float(np.linalg.norm(whiten(np.pad(seen.samples, rate), rate, asd=asd).samples))
+    in_band = float(np.linalg.norm(whiten(signal, rate, asd=asd).samples))
     shape = _shape(wave.polarisations, before, after)
     if wave.hrss * snr >= MOST_HRSS * in_band:
         return Example(waveform.label, *shape, None, 0, None, None)
-    scale, start = snr / in_band, int(GPS) - NOISE_SECONDS // 2
-    strain = Noise(curve, rate, (0,)).read(start, start + NOISE_SECONDS)
-    add_at(strain, seen.samples * scale, (seen.start - start) * rate)
-    snippet = cut_snippet(IFO, whiten(strain, rate, asd=asd), start, seen.arrival)
+    snippet = cut_snippet(IFO, whiten(noise + signal * snr / in_band, rate, asd=asd), start, seen.arrival)
     view = spectrogram_of(snippet, seen.arrival, fitting_duration(max(before, after)))
     if generate.band_warnings([waveform], plan.f_low, plan.f_high):
         return Example(waveform.label, *shape, view, snr, None, None)

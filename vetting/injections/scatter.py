@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from searches.bundles import open_bundle
 from searches.figures.common import Figure, unavailable
-from searches.models import Campaign, InjectionObservation
+from searches.models import Campaign, InjectionObservation, Stage, Unit
 from vetting.figures import injections as figures
 from vetting.injections.threshold import Reading
 from workers.errors import InputError
@@ -26,7 +26,8 @@ def scatter_figure(reading: Reading, plot: str) -> Figure:
     if not shown.injections:
         return unavailable("This campaign has no injection of that waveform.")
     if plot == "in-time":
-        return figures.in_time(shown, asked.get("axis") or "snr")
+        scans = Unit.objects.filter(campaign=campaign.search_id, stage=Stage.SCAN).order_by("index")
+        return figures.in_time(shown, asked.get("axis") or "snr", scans.values_list("pk", "start", "end"))
     if plot == "in-detectors":
         return figures.in_detectors(shown)
     if plot != "map":

@@ -1,6 +1,8 @@
 """What the results page and its endpoint show of an injection campaign."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from searches.injections.exposure import exposure, zero_lag_count
@@ -18,26 +20,35 @@ PAPER_CRITERIA = {"gram": "Gram", "density": "Density", "none_of_the_above": "No
 PLOTTED_WAVEFORMS = 48
 
 
+# Every click on the page asks for most of its curves again. Rows are only ever added, so a campaign's
+# `version` (when it was made, and its count of rows) tells whether what is remembered still holds.
+@lru_cache(maxsize=2)
+def _recoveries(campaign: Campaign, _version: Hashable) -> Recoveries:
+    return Recoveries(campaign)
+
+
+@lru_cache(maxsize=4096)
+def _curve(campaign: Campaign, version: Hashable, label: str, **choice: Any) -> "Curve | None":
+    return _recoveries(campaign, version).efficiency(label, **choice)
+
+
 class Sensitivity:
-    """One campaign at one false-alarm rate. Each curve is fitted once, when it is first asked for."""
+    """One campaign at one false-alarm rate."""
 
     def __init__(self, campaign: Campaign, far: float) -> None:
         self.campaign, self.far = campaign, far
-        self.recoveries = Recoveries(campaign)
+        self._version = campaign.created_at, campaign.injections.count()
+        self.recoveries = _recoveries(campaign, self._version)
         self.labels: list[str] = [one for one in self.recoveries.labels if one in self.recoveries.by_label]
         self.exposure = exposure(campaign)
         self.candidates = zero_lag_count(campaign, far)
-        self._curves: dict[tuple[str, str, str], Curve | None] = {}
 
-    def curve(self, label: str, axis: Any, criterion: str = OURS) -> "Curve | None":
+    def curve(self, label: str, axis: str, criterion: str = OURS) -> "Curve | None":
         """None where this campaign cannot tell the waveform's efficiency against that amplitude."""
         if label not in self.labels:
             return None
-        if (key := (label, axis, criterion)) not in self._curves:
-            self._curves[key] = self.recoveries.efficiency(
-                label, far=self.far, axis=axis, criterion=criterion
-            )
-        return self._curves[key]
+        far = self.far if criterion == OURS else 1  # the paper's criteria are the same at any
+        return _curve(self.campaign, self._version, label, axis=axis, criterion=criterion, far=far)
 
     def axes(self, label: str) -> list[str]:
         return list(self.recoveries.axes(label))
@@ -80,7 +91,9 @@ def page_summary(reading: Reading) -> dict[str, Any]:
     own, *others = (Sensitivity(campaign, reading.threshold) for campaign in reading.campaigns)
     other = others[0] if others else None
     asked, labels = reading.cleaned_data, own.labels
-    label = asked["waveform"] if asked.get("waveform") in labels else labels[0]
+    label = next(
+        one for one in (asked.get("waveform", ""), *(other or own).labels, labels[0]) if one in labels
+    )
     axes = own.axes(label)
     axis = next(
         one for one in (asked.get("axis"), own.campaign.settings["amplitude"], axes[0]) if one in axes
@@ -90,7 +103,7 @@ def page_summary(reading: Reading) -> dict[str, Any]:
             each,
             found,
             own.curve(each, axis),
-            other and other.curve(each, axis),
+            other.curve(each, axis) if other else None,
             [own.curve(each, axis, criterion) for criterion in PAPER_CRITERIA],
             published(each, axis),
         )

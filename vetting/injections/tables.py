@@ -79,9 +79,8 @@ class InjectionTable(tables.Table):
     waveform = tables.Column(attrs={"td": {"class": "name"}})
     time = tables.Column(heading("gps", "GPS time and UTC"), attrs=ONE_LINE)
     hrss = number_column(heading("injected_hrss"))
-    distance = number_column("Distance")
     snr = number_column(heading("optimal_snr", "Injected SNR"))
-    recovered_snr = number_column(heading("snr", "Recovered SNR"))
+    recovered_snr = number_column(heading("snr", "Recovered"))
     far = number_column(heading("ifar", "IFAR and FAR"), descending=False)
     flagged_in_both = tables.Column(heading("criteria"), orderable=False)
 
@@ -97,11 +96,10 @@ class InjectionTable(tables.Table):
     def render_time(self, value: float) -> SafeString:
         return two_lines(f"{value:.3f}", wording.utc(value))
 
-    def render_hrss(self, value: float) -> str:
-        return wording.significant(value)
-
-    def render_distance(self, value: float) -> str:
-        return wording.kiloparsecs(value)
+    def render_hrss(self, value: float, record: Injection) -> SafeString:
+        return two_lines(
+            wording.significant(value), wording.kiloparsecs(record.distance) if record.distance else ""
+        )
 
     def render_snr(self, value: float, record: Injection) -> SafeString:
         return two_lines(f"{value:,.1f}", ", ".join(f"{ifo} {snr:,.1f}" for ifo, snr in record.snrs.items()))

@@ -26,7 +26,8 @@ class Reading(forms.Form):
 
     def __init__(self, data: Any, campaign: Campaign, user: User) -> None:
         super().__init__(data)
-        self.campaign, self.other = campaign, None
+        self.campaign = campaign
+        self.other: Campaign | None = None
         self._others = (
             Campaign.objects.visible_to(user)
             .filter(kind=Campaign.Kind.INJECTION, state=Campaign.State.FINISHED)

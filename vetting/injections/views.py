@@ -1,10 +1,10 @@
 """Submitting injections, and looking at what became of them."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from django.http import FileResponse, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import urlencode
 from django.views.decorators.http import require_POST, require_safe
 
 from searches.figures.common import unavailable
@@ -72,7 +72,8 @@ def _frame(request: Request, campaign: Campaign, far: float) -> dict[str, Any]:
 @require_safe
 def efficiency(request: Request, pk: int) -> HttpResponse:
     reading = Reading(request.GET, _campaign(request, pk), request.user)
-    context = _frame(request, reading.campaign, reading.threshold) | {"form": reading}
+    context = _frame(request, reading.campaign, reading.threshold)
+    context["form"] = reading
     if reading.campaign.injections.exists():
         context |= page_summary(reading)
         context |= {
@@ -105,8 +106,7 @@ def _filters(request: Request, pk: int) -> tuple[Campaign, InjectionFilter]:
 def injection_list(request: Request, pk: int) -> HttpResponse:
     campaign, filters = _filters(request, pk)
     injections = filters.qs if filters.is_valid() else campaign.injections.none()
-    hidden = [] if campaign.injections.exclude(distance=None).exists() else ["distance"]
-    table = InjectionTable(injections.defer("drawn", "pair"), filters.threshold, exclude=hidden)
+    table = InjectionTable(injections.defer("drawn", "pair"), filters.threshold)
     context = _frame(request, campaign, filters.threshold) | {
         "table": paged(request, table, per_page=PER_PAGE),
         "form": filters.form,

@@ -14,6 +14,7 @@ function changed({ target }) {
     const files = [...new FormData(form).values()].filter((value) => value instanceof File);
     const isSmall = files.reduce((bytes, file) => bytes + file.size, 0) < RESENT_BYTES;
     if (isSmall || preview.contains(target)) htmx.trigger(preview, "refresh");
+    else htmx.swap(preview, "<p>These uploads are large, so the preview waits for Refresh.</p>", { swapStyle: "innerHTML" });
   }, target.type === "text" || target.type === "textarea" ? 700 : 100);
 }
 

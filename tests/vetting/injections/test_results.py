@@ -7,6 +7,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from searches.injections.exposure import exposure
+from searches.models import Campaign
 from searches.wording import YEAR
 from tests.campaigns import searched
 from tests.injection_campaigns import QUIET, injected, submitted_injections, waveform_text
@@ -49,6 +50,17 @@ def test_the_page_and_the_api_give_the_known_efficiency(client, search):
     assert max(x for trace in traces if trace["name"] != "Found" for x in trace["x"]) == loudest_missed.snr
 
 
+def test_a_running_campaigns_results_follow_its_rows(client, search):
+    campaign = filled_injections(search, 60)
+    Campaign.objects.filter(pk=campaign.pk).update(state="running")
+    address, late = f"/campaigns/{campaign.pk}/efficiency/", list(campaign.injections.filter(number__gte=40))
+    campaign.injections.filter(number__gte=40).delete()
+    early = client.get(address)
+    assert "Provisional." in words(early)
+    campaign.injections.bulk_create(late)
+    assert (early.context["total"], client.get(address).context["total"]) == (40, 60)
+
+
 def test_no_address_gives_a_far_that_the_background_cannot_support(client, search):
     campaign, lowest = filled_injections(search, 100), exposure(search).lowest_far
     site, api, too_low = (
@@ -65,6 +77,9 @@ def test_no_address_gives_a_far_that_the_background_cannot_support(client, searc
         assert client.get(api + address, too_low).status_code == 400
     for address in (f"{site}injections.csv", f"{site}efficiency/map/", f"{api}injections/table/csv/"):
         assert client.get(address, too_low).status_code == 400
+    assert (
+        client.get(f"{site}efficiency/in-time/", {"axis": "distance", "waveform": LABEL}).status_code == 200
+    )
     for query in (
         "far=nan",
         "far=-1",
