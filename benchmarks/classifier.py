@@ -1,6 +1,6 @@
 """A model on real data that it was not trained on.
 
-python benchmarks/classifier.py DATA_FOLDER [--model BUNDLE]
+python -m benchmarks.classifier DATA_FOLDER [--model BUNDLE]
 """
 
 import argparse
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from timing import cpu_seconds  # isort: skip
+from benchmarks.timing import cpu_seconds  # isort: skip
 
 import numpy as np
 from numpy.typing import NDArray

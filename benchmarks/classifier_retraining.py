@@ -1,6 +1,6 @@
 """The measures of the compact recipe that need retraining: cross-validation, and classes left out.
 
-python benchmarks/classifier_retraining.py {folds,unseen} DATA_FOLDER WORK_FOLDER
+python -m benchmarks.classifier_retraining {folds,unseen} DATA_FOLDER WORK_FOLDER
 
 Both train on half the shipped model's simulated set, for fewer epochs, and resume from WORK_FOLDER.
 """
@@ -9,7 +9,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-import timing  # noqa: F401  # isort: skip
+from benchmarks import timing  # noqa: F401  # isort: skip
 
 import numpy as np
 from sklearn.metrics import roc_auc_score

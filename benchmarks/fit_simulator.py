@@ -1,6 +1,6 @@
 """Fit the simulator's noise curves and blip shapes to the public data, and write them into the package.
 
-python benchmarks/fit_simulator.py ../shared/data
+python -m benchmarks.fit_simulator ../shared/data
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Draw real Gravity Spy pictures above simulated ones, one sheet for each class.
 
-python benchmarks/glitch_gallery.py ../shared/data/gravityspy/images OUT [CLASS ...]
+python -m benchmarks.glitch_gallery ../shared/data/gravityspy/images OUT [CLASS ...]
 
 The fifth of the real events that is kept for testing the classifier is never shown.
 """

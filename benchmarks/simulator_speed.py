@@ -1,11 +1,11 @@
 """CPU time to read simulated strain as a search does, against LAL's noise generator in the same run.
 
-python benchmarks/simulator_speed.py
+python -m benchmarks.simulator_speed
 """
 
 from functools import partial
 
-import timing  # isort: skip
+from benchmarks import timing  # isort: skip
 import lal
 import lalsimulation
 import numpy as np

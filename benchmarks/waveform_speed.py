@@ -1,11 +1,11 @@
 """CPU time to make an injection and project it onto two detectors at 4096 Hz, against LAL in the same run.
 
-python benchmarks/waveform_speed.py
+python -m benchmarks.waveform_speed
 """
 
 from functools import partial
 
-import timing  # isort: skip
+from benchmarks import timing  # isort: skip
 import lal
 import lalsimulation
 
