@@ -196,8 +196,8 @@ def _npz_arrays(path: Path) -> dict[str, Array]:
 
 
 def _hdf5_arrays(path: Path) -> dict[str, Array]:
-    with hdf5._explained(), h5py.File(path, "r", locking=False) as file:
-        found = {name: hdf5._dataset(file, name) for name in hdf5._object_names(file)}
+    with hdf5.damage_explained(), h5py.File(path, "r", locking=False) as file:
+        found = {name: hdf5.own_dataset(file, name) for name in hdf5.object_names(file)}
         numeric = {n: one for n, one in found.items() if one is not None and one.dtype.kind in "fiuc"}
         _check_size(sum(8.0 * (one.size or 0) for one in numeric.values()))
         return {name: np.asarray(one[()]) for name, one in numeric.items()}

@@ -39,8 +39,8 @@ _SECONDS = ("s", "second", "seconds", "")
 
 def inspect(path: Path, channel: str | None) -> list[Series]:
     """The strain series of a file, from its metadata alone."""
-    with _explained(), h5py.File(path, "r", locking=False) as file:
-        strain = _dataset(file, _GWOSC_STRAIN)
+    with damage_explained(), h5py.File(path, "r", locking=False) as file:
+        strain = own_dataset(file, _GWOSC_STRAIN)
         found = _other_series(file, channel) if strain is None else [_gwosc_series(file, strain)]
     if (
         sum(series.count for series in found)
@@ -54,9 +54,9 @@ class Hdf5Samples:
     """A dataset, read in slices."""
 
     def __init__(self, path: Path, channel: str) -> None:
-        with _explained():
+        with damage_explained():
             self._file = h5py.File(path, "r", locking=False)
-            dataset = _dataset(self._file, channel)
+            dataset = own_dataset(self._file, channel)
             if dataset is None:
                 raise InputError("its strain is gone")
             if (
@@ -65,11 +65,11 @@ class Hdf5Samples:
                 cache = _storage_chunk_bytes(dataset)
                 self._file.close()
                 self._file = h5py.File(path, "r", locking=False, rdcc_nbytes=cache)
-                dataset = _dataset(self._file, channel)
+                dataset = own_dataset(self._file, channel)
             self._dataset: h5py.Dataset = dataset
 
     def read(self, first: int, last: int) -> NDArray[np.floating]:
-        with _explained():
+        with damage_explained():
             samples = self._dataset[first:last]
         if len(samples) < last - first:
             raise InputError("it is truncated")
@@ -80,7 +80,7 @@ class Hdf5Samples:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def damage_explained() -> Iterator[None]:
     """h5py reports damage through many exception types, with texts that hold the server's paths."""
     try:
         yield
@@ -92,7 +92,7 @@ def _explained() -> Iterator[None]:
         raise InputError("it is a damaged HDF5 file") from error
 
 
-def _dataset(file: h5py.File, name: str) -> h5py.Dataset | None:
+def own_dataset(file: h5py.File, name: str) -> h5py.Dataset | None:
     """The dataset at `name`. Links and outside storage are refused: they can lead into any file."""
     node = file
     for part in name.split("/"):
@@ -116,7 +116,7 @@ def _storage_chunk_bytes(dataset: h5py.Dataset) -> int:
 
 
 def _metadata(file: h5py.File, name: str) -> NDArray[Any] | None:
-    dataset = _dataset(file, name)
+    dataset = own_dataset(file, name)
     if dataset is None:
         return None
     if dataset.nbytes > MAX_METADATA_BYTES or (dataset.dtype.hasobject and dataset.size > MAX_FLAGS):
@@ -164,7 +164,7 @@ def _gwosc_series(file: h5py.File, strain: h5py.Dataset) -> Series:
     return Series(_GWOSC_STRAIN, len(strain), ifo or None, start, rate, failed)
 
 
-def _object_names(file: h5py.File) -> list[str]:
+def object_names(file: h5py.File) -> list[str]:
     """`visit` follows no soft or external link, and stops once it is given a value."""
     names: list[str] = []
 
@@ -179,8 +179,8 @@ def _object_names(file: h5py.File) -> list[str]:
 
 def _other_series(file: h5py.File, channel: str | None) -> list[Series]:
     by_label: dict[str, list[Series]] = {}
-    for name in _object_names(file):
-        dataset = _dataset(file, name)
+    for name in object_names(file):
+        dataset = own_dataset(file, name)
         if dataset is None or not _is_series(dataset):
             continue
         if "delta_f" in dataset.attrs or _text(dataset.attrs.get("xunit", "s")) not in _SECONDS:
