@@ -88,7 +88,10 @@ def plan_search(source: FileSpec | SimulatedSpec, selection: DataSelection) -> P
 
     jobs = tuple(_jobs(source, selection, chosen))
     if not jobs:
-        raise InputError(conflicts[0].message if conflicts else _why_nothing(chosen))
+        cause = conflicts[0].message if conflicts else _why_nothing(chosen)
+        if any(skip.reason == Reason.ALONE for each in chosen for skip in each.skips):
+            cause += ". Include single-detector time to search what each detector has alone"
+        raise InputError(cause)
     skips = sorted(
         (skip for each in detectors.values() for skip in each.skips), key=lambda s: (s.start, s.ifo)
     )
@@ -234,8 +237,7 @@ def _why_nothing(chosen: list[_Detector]) -> str:
             for each in chosen
             if each.stretches and alone[each.ifo]
         ]
-        advice = "include single-detector time to search each alone"
-        return f"the detectors do not overlap: {', '.join(covers)}; {advice}"
+        return f"the detectors do not overlap: {', '.join(covers)}"
     detector = next(each for each in chosen if not alone[each.ifo])
     lost: dict[str, list[int]] = defaultdict(list)
     for skip in detector.skips:

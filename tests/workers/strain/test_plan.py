@@ -173,6 +173,16 @@ def test_one_differing_sample_is_a_conflict_that_spares_other_stretches(tmp_path
     assert plan_paths(tmp_path, ifos=("L1",)).problems == plan_paths(tmp_path, end=T + 30).problems == ()
 
 
+def test_a_refusal_offers_single_detector_time_only_where_some_is_left():
+    h1 = described("H1", 0, 32, release="GWOSC R1")
+    with pytest.raises(InputError, match=r"two releases .* take both detectors from one$"):
+        plan_of(h1, described("L1", 0, 32, release="GWOSC R2"))
+    longer = described("L1", 0, 64, release="GWOSC R2")
+    with pytest.raises(InputError, match=r"two releases .* Include single-detector time"):
+        plan_of(h1, longer)
+    assert spans(plan_of(h1, longer, include_single=True), "L1") == [(33, 63)]
+
+
 def test_real_releases(shared_data):
     def path(ifo, version, suffix="hdf5"):
         folder = "gwosc" if (version, suffix) == ("V2", "hdf5") else "other_formats"
