@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from gwweb.accounts.models import User
-from searches.models import Campaign, Candidate, Observation, Span, Stage, Unit
+from searches.models import Campaign, Span, Stage, Unit
 from searches.schedule import advance, locked, stop
 from searches.waking import wake_after_commit
 from workers.errors import InputError
@@ -54,7 +54,7 @@ def resume(campaign: Campaign, user: User, *, wake: bool = True) -> Campaign:
 
 
 def open_box(campaign: Campaign, user: User) -> Campaign:
-    """Reveal a blind campaign's zero lag for good, and record who did so and when.
+    """Reveal a blind campaign's candidates for good, and record who did so and when.
 
     All rankings of one search share a box: once one is seen, none is blind.
     """
@@ -70,7 +70,7 @@ def open_box(campaign: Campaign, user: User) -> Campaign:
         first = first.parent
     now = timezone.now()
     for ranking in _with_descendants(first):
-        _unseal(ranking.pk, user, now)
+        _record_opening(ranking.pk, user, now)
     campaign.refresh_from_db()
     return campaign
 
@@ -79,18 +79,11 @@ def _with_descendants(campaign: Campaign) -> list[Campaign]:
     return [campaign, *(one for child in campaign.children.all() for one in _with_descendants(child))]
 
 
-def _unseal(campaign_id: int, user: User, now: datetime) -> None:
+def _record_opening(campaign_id: int, user: User, now: datetime) -> None:
     with locked(campaign_id) as current:
-        if not current.box_is_closed:
-            return
-        for pair in Candidate.objects.slid().filter(campaign=current):
-            assert pair.sealed
-            for ifo, time in pair.sealed["observations"].items():
-                Observation.objects.filter(candidate=pair, ifo=ifo).update(time=time)
-            pair.time, pair.shift, pair.sealed = pair.sealed["time"], pair.sealed["shift"], None
-            pair.save(update_fields=["time", "shift", "sealed"])
-        current.box_opened_at, current.box_opened_by = now, user
-        current.save(update_fields=["box_opened_at", "box_opened_by"])
+        if current.box_is_closed:
+            current.box_opened_at, current.box_opened_by = now, user
+            current.save(update_fields=["box_opened_at", "box_opened_by"])
 
 
 def _require_manager(campaign: Campaign, user: User, action: str) -> None:

@@ -103,7 +103,7 @@ def _rows(candidates: QuerySet[Candidate], ifos: list[str], described: list[dict
         yield [
             [
                 row[0],
-                None if row[0] is None else utc_text(row[0]),
+                utc_text(row[0]),
                 *row[1:],
                 *(value for ifo in ifos for value in seen.get((row[-2], ifo), unseen)),
                 *origins[row[-1]],

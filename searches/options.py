@@ -86,7 +86,7 @@ class SearchOptions(RankingOptions):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.blind and not self.slides:
-            raise ValueError("a blind search shows only its time slides, so it needs them")
+            raise ValueError("a blind search shows only the background of its slides, so it needs them")
         self.search_settings()
         return self
 

@@ -44,7 +44,7 @@ class Background:
 
 @dataclass(frozen=True)
 class GlitchCount:
-    """One detector's transients above SNR 7.5 in one unit."""
+    """One detector's transients in one unit whose loudest tile is above SNR 7.5."""
 
     start: int
     end: int

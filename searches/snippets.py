@@ -1,7 +1,6 @@
 """The whitened data round a candidate, for pages to draw."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -17,19 +16,13 @@ if TYPE_CHECKING:
 
 
 def candidate_snippet(candidate: Candidate, ifo: str) -> tuple[Snippet, float] | None:
-    """One detector's snippet and the candidate's time in it; None if neither it nor the strain is at hand.
-
-    For a slid pair of a closed box both are counted from the candidate instead of in GPS.
-    """
-    times = {observation.ifo: observation.time for observation in candidate.observations.all()}
-    gps = (candidate.sealed["observations"] if candidate.sealed else times).get(ifo)
+    """One detector's snippet and the candidate's time in it; None if neither it nor the strain is at hand."""
+    gps = {observation.ifo: observation.time for observation in candidate.observations.all()}.get(ifo)
     if gps is None:
         return None
     scans = Unit.objects.filter(campaign=candidate.campaign_id, stage=Stage.SCAN, state=Unit.State.DONE)
     unit = scans.filter(start__lte=gps, end__gt=gps).first() or candidate.scan
     snippet = _snippet(unit, ifo, gps)
-    if snippet and candidate.sealed:
-        return replace(snippet, start=snippet.start - gps), 0.0
     return (snippet, gps) if snippet else None
 
 

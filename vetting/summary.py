@@ -56,8 +56,8 @@ def coincident_time(campaign: Campaign) -> float:
 
 def _analysed_together(campaign: Campaign) -> bool:
     """Whether two detectors ever had data at once, before vetoes."""
-    analysed = campaign.spans.filter(status=Span.Status.ANALYSED)
-    detectors = [joined(analysed.filter(ifos=ifo).values_list("start", "end")) for ifo in campaign.ifos]
+    analysed = campaign.spans.filter(status=Span.Status.ANALYSED).values_list("start", "end")
+    detectors = [joined(analysed.filter(ifos=ifo)) for ifo in campaign.ifos.split(",")]
     return any(abs(one & other) for one, other in combinations(detectors, 2))
 
 

@@ -92,7 +92,7 @@ def naming_file_options() -> Iterator[None]:
 @table_option
 @name_option
 @click.option("--slides/--no-slides", default=True, help="Without time slides there is no false-alarm rate.")
-@click.option("--blind", is_flag=True, help="Show only time slides until `gwweb open-box`.")
+@click.option("--blind", is_flag=True, help="Show only the background until `gwweb open-box`.")
 @data_options
 @click.option("--seed", type=int, help="The simulation's seed; by default 0.")
 @processes_option

@@ -79,7 +79,7 @@ def _findings(campaign: Campaign, user: User) -> Iterator[str]:
     best = [
         (
             f"{one.time:.3f}",
-            utc_text(one.time or 0)[:19],
+            utc_text(one.time)[:19],
             one.ifos,
             f"{one.snr:.1f}",
             f"{one.rank:.1f}",

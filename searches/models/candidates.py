@@ -13,10 +13,8 @@ SECONDS_PER_YEAR = 365.25 * 86400
 
 class CandidateQuerySet(models.QuerySet["Candidate"]):
     def visible_to(self, user: Visitor) -> Self:
-        """The only way to read candidates: of a closed box there are just slid pairs, without their times."""
-        if not user.is_active:
-            return self.none()
-        return self.filter(Q(kind=Candidate.Kind.SLID) | ~Q(campaign__in=Campaign.objects.closed()))
+        """The only way to read candidates. A closed box has none: signals top the slid pairs too."""
+        return self.exclude(campaign__in=Campaign.objects.closed()) if user.is_active else self.none()
 
     def zero_lag(self) -> Self:
         return self.exclude(kind=Candidate.Kind.SLID)
@@ -51,10 +49,8 @@ class Candidate(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     ifos = models.CharField(max_length=32)
 
-    time = models.FloatField(null=True, help_text="GPS; empty for a slid pair of a closed box")
-    shift = models.FloatField(null=True, help_text="s; empty for a slid pair of a closed box")
-    sealed = models.JSONField(null=True, editable=False, help_text="Those times until then. Never shown")
-
+    time = models.FloatField(help_text="GPS")
+    shift = models.FloatField(help_text="s")
     frequency = models.FloatField(help_text="Hz")
     bandwidth = models.FloatField(help_text="Hz")
     duration = models.FloatField(help_text="s")
@@ -107,7 +103,7 @@ class DetectorView(models.Model):
     """See `workers.results.Observation`."""
 
     ifo = models.CharField(max_length=2)
-    time = models.FloatField(null=True, help_text="GPS; empty for a slid pair of a closed box")
+    time = models.FloatField(help_text="GPS")
     snr = models.FloatField("SNR", null=True, help_text="Empty where this detector has no trigger")
     hrss = models.FloatField(null=True)
     glitch_class = models.CharField(max_length=100)
@@ -151,6 +147,7 @@ class HardwareInjection(models.Model):
     class Outcome(models.TextChoices):
         FOUND = "found"
         MISSED = "missed"
+        NOT_JUDGED = "not_judged", "Cannot be judged for lack of background"
         NOT_SEARCHED = "not_searched", "Outside the coincident live time"
 
     campaign = models.ForeignKey(Campaign, models.CASCADE, related_name="+")

@@ -67,7 +67,7 @@ def rate_values(significance: Significance, group: str, rank: float, trials: int
     rate = significance.false_alarm_rate(group, rank, trials=trials)
     if rate is None:
         return ()
-    # A slid pair is shown while the box is closed, so it must not depend on which candidates are confident.
+    # A slid pair may itself be among those left out, and would then seem rarer than any noise.
     other = None if slid else significance.false_alarm_rate(group, rank, trials=trials, exclusive=True)
     exclusive = (float(other.far), bool(other.is_upper_limit), float(other.p_value)) if other else (None,) * 3
     return (

@@ -19,8 +19,8 @@ def tabulate_hardware_injections(campaign: Campaign) -> None:
     for kind, marks in marked.items():
         for start, end in joined(mark[1:] for mark in marks):
             best = pairs.filter(time__gte=start, time__lt=end).first()
-            if best and (best.far is None or best.far_is_upper_limit or best.far * (end - start) < CHANCE):
-                outcome = HardwareInjection.Outcome.FOUND
+            if best:
+                outcome = _judged(best, end - start)
             elif live.filter(start__lt=end, end__gt=start).exists():
                 outcome = HardwareInjection.Outcome.MISSED
             else:
@@ -29,3 +29,12 @@ def tabulate_hardware_injections(campaign: Campaign) -> None:
             HardwareInjection.objects.create(
                 campaign=campaign, kind=kind, ifos=ifos, start=start, end=end, outcome=outcome, candidate=best
             )
+
+
+def _judged(pair: Candidate, seconds: float) -> HardwareInjection.Outcome:
+    """Noise makes pairs too, so only enough background tells them from the signal."""
+    if pair.far is not None and pair.far * seconds < CHANCE:
+        return HardwareInjection.Outcome.FOUND
+    if pair.far is None or pair.far_is_upper_limit:
+        return HardwareInjection.Outcome.NOT_JUDGED
+    return HardwareInjection.Outcome.MISSED

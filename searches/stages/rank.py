@@ -39,9 +39,6 @@ def run(lease: Lease) -> Outcome:
     spans += Span.of_segments(ranked.live, Span.Status.LIVE)
 
     def write_rows(campaign: Campaign) -> None:
-        for row, observations in rows.items():
-            if row.kind == Candidate.Kind.SLID and campaign.box_is_closed:
-                _seal(row, observations)
         Candidate.objects.bulk_create(rows, batch_size=500)
         Observation.objects.bulk_create(chain.from_iterable(rows.values()), batch_size=500)
         campaign.add_spans(spans)
@@ -71,12 +68,3 @@ def _candidate_row(found: results.Candidate, campaign: Campaign, scan: Unit, *, 
         flags=",".join(found.flags),
         **{name: getattr(found, name) for name in MEASURED},
     )
-
-
-def _seal(pair: Candidate, observations: list[Observation]) -> None:
-    """Move the times out of the columns. A signal slides into loud pairs from both detectors at one time."""
-    times = {seen.ifo: float(seen.time or 0) for seen in observations}
-    pair.sealed = {"time": float(pair.time or 0), "shift": float(pair.shift or 0), "observations": times}
-    pair.time = pair.shift = None
-    for seen in observations:
-        seen.time = None

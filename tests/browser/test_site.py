@@ -61,6 +61,9 @@ def test_a_blind_simulation_from_a_typing_error_to_the_open_box(page):
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Open the box").click()
     expect(page.get_by_text(re.compile("opened the box at"))).to_be_visible()
+    page.get_by_text("Best IFAR").focus()
+    expect(page.get_by_role("tooltip")).to_contain_text("mean wait for a false alarm")
+
     page.locator("#slid tbody a").first.click()
     expect(page.get_by_text("It cannot be one signal")).to_be_visible()
     light = plotted(page, "plot._fullLayout.paper_bgcolor")
@@ -68,9 +71,6 @@ def test_a_blind_simulation_from_a_typing_error_to_the_open_box(page):
     assert plotted(page, "plot._fullLayout.paper_bgcolor") != light
 
     page.go_back()
-    page.get_by_text("Best IFAR").focus()
-    expect(page.get_by_role("tooltip")).to_contain_text("mean wait for a false alarm")
-
     best = page.locator("#pairs tbody a").first.get_attribute("href")
     page.set_viewport_size({"width": 375, "height": 700})
     for address in (page.url, best, "/", "/candidates/", "/campaigns/new/"):

@@ -7,25 +7,20 @@ from searches.control import open_box
 from searches.models import Candidate
 from searches.results import backgrounds, glitch_counts
 from searches.runner import run_campaign
-from searches.snippets import candidate_snippet
 from searches.submit import rank_again
-from tests.campaigns import GRID_LINE, candidates_of, results_of, searched, submitted
+from tests.campaigns import GRID_LINE, results_of, searched, submitted
 from workers.errors import InputError
 
 VETOES = [{"text": "1000000000 1000000001"}]
 
 
-def test_a_closed_box_shows_slides_alone_and_no_time(member, administrator):
+def test_a_closed_box_shows_its_background_and_no_candidate_real_or_slid(member, administrator):
     campaign = searched(member, blind=True)
     assert Candidate.objects.zero_lag().exists()
-    assert not Candidate.objects.visible_to(AnonymousUser()).exists()
-    for user in (member, administrator):
-        assert set(Candidate.objects.visible_to(user).values_list("kind", flat=True)) == {"slid"}
-    for row in results_of(campaign):
-        assert not any(row[name] for name in ("time", "utc", "shift", "H1_time", "L1_time", "far_exclusive"))
-    snippet, centre = candidate_snippet(candidates_of(campaign)[0], "H1")
-    assert abs(snippet.start) < 10
-    assert centre == 0
+    assert Candidate.objects.slid().exists()
+    for user in (member, administrator, AnonymousUser()):
+        assert not Candidate.objects.visible_to(user).exists()
+    assert backgrounds(campaign)[0].ranks
     assert [(group.exclusive_ranks, group.exclusive_fars) for group in backgrounds(campaign)] == [
         (None, None)
     ]
@@ -58,7 +53,7 @@ def test_ranking_again_is_no_way_into_the_box(member, other_member):
         rank_again(campaign, other_member, vetoes=VETOES)
     again = run_campaign(rank_again(campaign, member, vetoes=VETOES))
     assert again.box_is_closed
-    assert not Candidate.objects.visible_to(member).zero_lag().exists()
+    assert not Candidate.objects.visible_to(member).exists()
     open_box(again, member)
     campaign.refresh_from_db()
     assert campaign.box_opened_at == again.box_opened_at  # the same data has been seen, so that is recorded

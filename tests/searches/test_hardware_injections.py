@@ -1,7 +1,10 @@
+import pytest
+
 from searches.control import open_box
-from searches.models import HardwareInjection
+from searches.models import Candidate, HardwareInjection
 from searches.results import time_accounting
 from searches.runner import run_campaign
+from searches.stages.hardware_injections import tabulate_hardware_injections
 from searches.submit import submit_search
 from tests.campaigns import SIMULATION
 from tests.strain_files import write_gwosc_hdf5
@@ -32,3 +35,22 @@ def test_injections_are_found_missed_or_unsearched_and_hidden_in_a_closed_box(me
     }
     assert "hardware_injection" in table[loud - 1].candidate.flag_list
     assert time_accounting(campaign).detectors["L1"].vetoed == {"BURST_CAT2": 3}
+
+
+@pytest.mark.parametrize("slides", [False, True], ids=["no slides", "the mask covers everything"])
+def test_a_pair_is_not_judged_without_enough_background(member, tmp_path, slides):
+    spec = SimulatedSpec(**{**SIMULATION, "duration": 32, "signals": 1, "glitches_per_minute": 0})
+    loud = int(hidden_signals(spec)[0].gps)
+    marks = {"BURST": [(spec.start, spec.end) if slides else (loud - 1, loud + 2)]}
+    for ifo in spec.ifos:
+        samples = read_simulated(spec, ifo, spec.start, spec.end)
+        write_gwosc_hdf5(tmp_path, ifo, spec.start, samples=samples, rate=spec.rate, injections=marks)
+    campaign = run_campaign(submit_search(member, {"paths": [str(tmp_path)], "slides": slides}, trusted=True))
+    row = HardwareInjection.objects.get()
+    assert (row.outcome, row.candidate.far) == ("not_judged", None)
+
+    for far, is_limit, outcome in ((0.1, True, "not_judged"), (0.1, False, "missed"), (1e-5, True, "found")):
+        HardwareInjection.objects.all().delete()
+        Candidate.objects.update(far=far, far_is_upper_limit=is_limit)
+        tabulate_hardware_injections(campaign)
+        assert HardwareInjection.objects.get().outcome == outcome
