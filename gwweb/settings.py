@@ -171,7 +171,6 @@ SPECTACULAR_SETTINGS = {
         "CampaignKind": "searches.models.Campaign.Kind",
         "CandidateKind": "searches.models.Candidate.Kind",
         "Detector": ["H1", "L1", "V1", "K1"],
-        "DetectorOrAll": ["", "H1", "L1", "V1", "K1"],
     }
     | {
         name: f"drf_standardized_errors.openapi_serializers.{name}.choices"
