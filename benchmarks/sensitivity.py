@@ -173,9 +173,8 @@ def packing(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
         alone = min((search.false_alarm_rate(each).far for each in pairs), default=1)
         outcomes.append([(measured.far or 1) <= ONE_PER_YEAR, alone <= ONE_PER_YEAR])
     packed, single = np.transpose(outcomes)
-    print(
-        f"of {len(outcomes)}: {packed.sum()} found packed, {single.sum()} alone, {sum(packed ^ single)} differ"
-    )
+    differ = np.sum(packed != single)
+    print(f"of {len(outcomes)}: {packed.sum()} found packed, {single.sum()} alone, {differ} differ")
 
 
 def speed(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
@@ -184,9 +183,8 @@ def speed(scorer: Scorer, data: Path, options: argparse.Namespace) -> None:
     ours, chunk = timing.cpu_seconds(
         lambda: inject_all(settings, jobs, search, scorer), paper_recipe(), repeats=2
     )
-    print(
-        f"{settings.total / ours:.1f} a second: {settings.total / ours * 2 * chunk:.0f} times the paper's recipe"
-    )
+    rate = settings.total / ours
+    print(f"{rate:.1f} injections a second: {rate * 2 * chunk:.0f} times the paper's recipe")
 
 
 if __name__ == "__main__":

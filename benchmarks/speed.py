@@ -39,6 +39,7 @@ SPEC = SimulatedSpec(seed=77, start=289_600 * UNIT_SECONDS, duration=UNIT_SECOND
 GWPY_TOP = 1290  # Hz; GWpy stops every plane here at this rate, while ours go on to 1700 Hz
 CENTRES = np.arange(31) * 2 + 2.0
 GWPY_STRIDE = 62  # s that the baselines gain from each 64 s chunk
+SAMPLED_CHUNKS = 30  # of the 132 that GWpy would need for the whole search
 CHUNK = read_simulated(SPEC, "H1", SPEC.start, SPEC.start + 64)
 WHITENED = whiten(CHUNK, RATE)
 
@@ -129,10 +130,15 @@ def search() -> None:
             slid_time[settings.slides] = sum(each.slid_time for each in result.significance.groups.values())
 
         tasks = [lambda slides=slides: whole(SearchSettings(slides=slides)) for slides in (False, True)]
-        chunk, unslid, slid = timing.cpu_seconds(gwpy_best, *tasks, repeats=3)
+        sampled, unslid, slid = timing.cpu_seconds(
+            lambda: [gwpy_best() for _ in range(SAMPLED_CHUNKS)], *tasks, repeats=2
+        )
         stored = sum((folder / file).stat().st_size for file in ("scan", "background"))
     report(
-        "whole search, against GWpy's Q-transform alone", slid, chunk * 2 * SPEC.duration / GWPY_STRIDE, "s"
+        "whole search, against GWpy's Q-transform alone",
+        slid,
+        sampled / SAMPLED_CHUNKS * 2 * SPEC.duration / GWPY_STRIDE,
+        "s",
     )
     print(f"{SPEC.duration / slid:.0f} times real time; slides multiply the cost by {slid / unslid:.2f}")
     print(f"a day gives {slid_time[True] / SPEC.duration / 365.25:.0f} years of background", end=" ")

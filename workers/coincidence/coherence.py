@@ -133,10 +133,11 @@ class Partner:
         found = []
         for slab in self._slabs:
             kernel = kernels[slab.seconds]
-            product = slab.spectra[:, f_start * slab.seconds :][:, : kernel.size] * kernel
-            response = Response(
-                inverse_fft_rows(product, slab.seconds * rate).ravel(), rate, f_start, frequency
+            products = (
+                spectrum[f_start * slab.seconds :][: kernel.size] * kernel for spectrum in slab.spectra
             )
+            series = inverse_fft_rows(products, len(slab.spectra), slab.seconds * rate, like=kernel)
+            response = Response(series.ravel(), rate, f_start, frequency)
             found.append(response.peaks(slab.positions, lowest[slab.cells], self._max_delay))
             found[-1]["cell"] += slab.cells.start
         return np.concatenate(found)

@@ -22,6 +22,7 @@ from workers.coincidence.triggers import Triggers, overlap
 MIN_PARTNER_SNR = 2.0
 CLUSTER_GAP = 0.5  # s; pairs of one slide that come closer than this are one event
 
+_NOTABLE_SNR = 5.0  # below this, a slid pair is not worth measuring the correlation of
 _LOUDER_PARTNER = 1.4  # a partner more than this many times louder than its lead would lead itself
 
 PAIR = np.dtype(
@@ -34,7 +35,7 @@ PAIR = np.dtype(
         ("snr", "f4"),  # of the lead's template in the partner's data
         ("delay", "f4"),  # s; second detector minus first
         ("phase", "f2"),
-        ("correlation", "f2"),  # measured at zero lag and in each lead's best slide, otherwise NaN
+        ("correlation", "f2"),  # measured at zero lag and in a lead's best notable slide, else NaN
         ("sensitivity", "f4"),  # the partner's over the lead's, for this waveform
         ("hrss_per_snr", "f4"),  # in the partner
     ]
@@ -108,7 +109,7 @@ class _Follower:
         )
         pairs, chosen = pairs[leads], peaks["cell"][leads]
         slid = pairs["shift"] != 0
-        best_slide = slid & (pairs["snr"] == pairs["snr"].max(initial=0, where=slid))
+        best_slide = slid & (pairs["snr"] == pairs["snr"].max(initial=_NOTABLE_SNR, where=slid))
         for index in np.flatnonzero(best_slide | ~slid):
             pairs["correlation"][index] = partner.correlation(expected, chosen[index], pairs["delay"][index])
         return pairs

@@ -1,10 +1,10 @@
 """The multi-Q transform, written once for NumPy and CuPy arrays."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from array_api_compat import array_namespace, device, is_numpy_array
 from scipy import fft as cpu_fft
 
@@ -65,28 +65,31 @@ def _transform_rows(
     spectrum: Array, group: RowGroup, level: Array | None, edge_fraction: float
 ) -> tuple[Array, Array]:
     xp, where = array_namespace(spectrum), device(spectrum)
-    bins = xp.asarray(group.bins.reshape(-1), device=where)
-    windowed = xp.reshape(xp.take(spectrum, bins), group.bins.shape)
-    windowed *= xp.asarray(group.windows, device=where)
+    windowed = (
+        spectrum[bins] * xp.asarray(window, device=where)
+        for bins, window in zip(group.bins, group.windows, strict=True)
+    )
     # The rows are not centred on zero frequency first: that would change only their phase.
-    energy = xp.abs(inverse_fft_rows(windowed, group.tiles))
+    energy = xp.abs(inverse_fft_rows(windowed, len(group.bins), group.tiles, like=spectrum))
     energy *= energy
     if level is None:
         skip = int(edge_fraction * group.tiles)
         level = _row_medians(energy[:, skip : group.tiles - skip]) / math.log(2)
-    energy /= xp.clip(level * math.log(2), min=1e-12)[:, None]
+    energy *= 1 / xp.clip(level * math.log(2), min=1e-12)[:, None]
     return energy, level
 
 
-def inverse_fft_rows(spectra: Array, length: int) -> Array:
-    """Unscaled inverse FFT of each row, padded with zeros to `length`."""
-    if not is_numpy_array(spectra):
-        return array_namespace(spectra).fft.ifft(spectra, n=length, norm="forward")
+def inverse_fft_rows(spectra: Iterable[Array], rows: int, length: int, *, like: Array) -> Array:
+    """Unscaled inverse FFT of each of `rows` spectra, padded with zeros to `length`."""
+    xp, on_cpu = array_namespace(like), is_numpy_array(like)
     # SciPy transforms four rows in the time of one, but takes any left over singly.
-    rows, width = spectra.shape
-    padded = np.zeros((rows + -rows % 4 * (rows > 1), length), dtype=spectra.dtype)
-    padded[:rows, :width] = spectra
-    return cpu_fft.ifft(padded, norm="forward", overwrite_x=True)[:rows]
+    spare = -rows % 4 if on_cpu and rows > 1 else 0
+    padded = xp.zeros((rows + spare, length), dtype=like.dtype, device=device(like))
+    for row, spectrum in enumerate(spectra):
+        padded[row, : spectrum.shape[0]] = spectrum
+    if on_cpu:
+        return cpu_fft.ifft(padded, norm="forward", overwrite_x=True)[:rows]
+    return xp.fft.ifft(padded, norm="forward")
 
 
 def _row_medians(energy: Array) -> Array:

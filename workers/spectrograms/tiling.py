@@ -17,8 +17,8 @@ class RowGroup:
 
     rows: slice
     tiles: int
-    bins: NDArray[np.int32]  # (rows, width) positions in the data's spectrum
-    windows: NDArray[np.float32]  # (rows, width); unit white noise gives a mean tile energy of 1
+    bins: tuple[slice, ...]  # each row's part of the data's spectrum
+    windows: tuple[NDArray[np.complex64], ...]  # over those bins; unit white noise gives a mean energy of 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +65,16 @@ def tile_plane(q: float, frange: tuple[float, float], duration: float, rate: int
     groups = []
     for length, first, size in zip(*np.unique(tiles, return_index=True, return_counts=True), strict=True):
         rows = slice(int(first), int(first + size))
-        centres = frequencies[rows, None]
-        widths = half_width(centres, q) * duration
-        reach = int(widths.max())
-        offsets = np.arange(-reach, reach + 1)
-        windows = bisquare(offsets / widths)
-        windows /= np.sqrt(samples * np.sum(windows**2, axis=1, keepdims=True))
-        # GWpy centres each window one bin above the row's frequency, and its energies are the reference.
-        bins = np.clip(np.round(centres * duration).astype(int) + 1 + offsets, 0, samples // 2)
-        groups.append(RowGroup(rows, int(length), bins.astype(np.int32), windows.astype(np.float32)))
+        bins, windows = zip(*(_row(f, q, duration, samples) for f in frequencies[rows]), strict=True)
+        groups.append(RowGroup(rows, int(length), bins, windows))
     return Plane(q, frequencies, tuple(groups))
+
+
+def _row(frequency: float, q: float, duration: float, samples: int) -> tuple[slice, NDArray[np.complex64]]:
+    width = float(half_width(frequency, q)) * duration
+    # GWpy centres each window one bin above the row's frequency, and its energies are the reference.
+    centre = round(frequency * duration) + 1
+    bins = slice(centre - int(width), min(centre + int(width), samples // 2) + 1)
+    window = bisquare((np.arange(bins.start, bins.stop) - centre) / width)
+    # Complex, because NumPy multiplies two complex arrays faster than a complex and a real one.
+    return bins, (window / np.sqrt(samples * np.sum(window**2))).astype(np.complex64)

@@ -10,7 +10,7 @@ from workers.spectrograms.qtransform import SNR_SQUARED_PER_ENERGY, QPlane, QSca
 from workers.spectrograms.settings import ENERGY_CLIP, VIEW_FRANGE, WINDOW_SECONDS, ViewSettings
 from workers.spectrograms.tiling import Plane
 
-_LEAST_PEAK = 9.0  # noise alone puts tiles above this energy in any picture; looking only at those is quick
+_LEAST_PEAK = 10.0  # noise alone puts tiles above this energy in any picture; looking only at those is quick
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ def _draw(
         merged = 2 ** max(0, int(np.log2(pixel / step) + 0.5))
         positions = (times.ravel() / step - (merged - 1) / 2) / merged
         left = np.floor(positions).astype(np.intp)
-        weights = _cubic(positions - left - np.arange(-1, 3)[:, None]).astype(np.float32)
-        cells = (left + np.arange(-1, 3)[:, None]) % (group.tiles // merged)
+        weights = _cubic((positions - left).astype(np.float32) - np.arange(-1, 3, dtype=np.float32)[:, None])
+        cells = (left + np.arange(-1, 3)[:, None]) & (group.tiles // merged - 1)
         if merged > 1:
             needed, cells = _compact(cells, group.tiles // merged)
             fine = energy.reshape(len(energy), -1, merged).take(needed, axis=1)
@@ -129,7 +129,7 @@ def _frequency_weights(tiling: Plane, rows: int) -> tuple[NDArray[np.float32], N
     return interpolate.astype(np.float32), np.repeat(np.eye(rows, dtype=np.float32), finer, axis=1) / finer
 
 
-def _cubic(distance: NDArray[np.float64]) -> NDArray[np.float64]:
+def _cubic(distance: NDArray) -> NDArray:
     """Catmull-Rom interpolation weights."""
     x = np.abs(distance)
     return np.where(x < 1, (1.5 * x - 2.5) * x * x + 1, np.where(x < 2, ((2.5 - 0.5 * x) * x - 4) * x + 2, 0))

@@ -8,6 +8,7 @@ from scipy import fft
 
 from workers.errors import InputError
 from workers.spectrograms.conditioning import MAX_RATE, top_of_band
+from workers.spectrograms.qtransform import inverse_fft_rows
 from workers.spectrograms.settings import QRANGE, VIEW_FRANGE
 from workers.spectrograms.tiling import RowGroup, highest_frequency, plane_qs, tile_plane
 from workers.strain.noise import Array, NoiseCurve
@@ -93,10 +94,11 @@ def _loudest_tiles(
     spectrum = (whitened / abs(whitened).max()).astype(np.complex64)
     centre, profile = 0.0, np.zeros(duration * _PROFILE_RATE)
     for group in _row_groups(duration, rate, min(data_rate, MAX_RATE)):
-        rows = spectrum[group.bins] * group.windows
-        rows = rows[abs(rows).sum(axis=1) > faintest * profile.max()]
-        if len(rows):
-            tiles = abs(fft.ifft(rows, max(group.tiles, len(profile)), norm="forward")).max(axis=0)
+        rows = [spectrum[bins] * window for bins, window in zip(group.bins, group.windows, strict=True)]
+        least = faintest * profile.max()
+        if rows := [row for row in rows if abs(row).sum() > least]:
+            length = max(group.tiles, len(profile))
+            tiles = abs(inverse_fft_rows(rows, len(rows), length, like=spectrum)).max(axis=0)
             if tiles.max() > profile.max():
                 centre = float(tiles.argmax() * duration / len(tiles))
             profile = np.maximum(profile, tiles.reshape(len(profile), -1).max(axis=1))
