@@ -19,7 +19,7 @@ from workers.coincidence.slides import CELLS_PER_SECOND
 from workers.coincidence.templates import Template, asd_at, spread, unit_spectrum
 from workers.coincidence.triggers import hrss_per_snr
 from workers.spectrograms.conditioning import Whitened
-from workers.spectrograms.qtransform import inverse_fft_rows
+from workers.spectrograms.row_fft import inverse_fft_rows
 
 _SLAB_CHUNKS = 8
 _RATES = sorted(base << power for base in (256, 384) for power in range(7))

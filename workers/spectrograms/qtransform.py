@@ -1,18 +1,15 @@
 """The multi-Q transform, written once for NumPy and CuPy arrays."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from array_api_compat import array_namespace, device, is_numpy_array
 from scipy import fft as cpu_fft
 
 from workers.spectrograms.conditioning import Whitened
+from workers.spectrograms.row_fft import Array, inverse_fft_rows
 from workers.spectrograms.settings import QRANGE, VIEW_FRANGE
 from workers.spectrograms.tiling import Plane, RowGroup, highest_frequency, plane_qs, tile_plane
-
-Array = Any  # of whichever array library holds the whitened samples
 
 SNR_SQUARED_PER_ENERGY = 2 * math.log(2)  # energies are in units of the median, which is ln 2 of the mean
 
@@ -77,19 +74,6 @@ def _transform_rows(
         level = _row_medians(energy[:, skip : group.tiles - skip]) / math.log(2)
     energy *= 1 / xp.clip(level * math.log(2), min=1e-12)[:, None]
     return energy, level
-
-
-def inverse_fft_rows(spectra: Iterable[Array], rows: int, length: int, *, like: Array) -> Array:
-    """Unscaled inverse FFT of each of `rows` spectra, padded with zeros to `length`."""
-    xp, on_cpu = array_namespace(like), is_numpy_array(like)
-    # SciPy transforms four rows in the time of one, but takes any left over singly.
-    spare = -rows % 4 if on_cpu and rows > 1 else 0
-    padded = xp.zeros((rows + spare, length), dtype=like.dtype, device=device(like))
-    for row, spectrum in enumerate(spectra):
-        padded[row, : spectrum.shape[0]] = spectrum
-    if on_cpu:
-        return cpu_fft.ifft(padded, norm="forward", overwrite_x=True)[:rows]
-    return xp.fft.ifft(padded, norm="forward")
 
 
 def _row_medians(energy: Array) -> Array:

@@ -8,7 +8,7 @@ from scipy import fft
 
 from workers.errors import InputError
 from workers.spectrograms.conditioning import MAX_RATE, top_of_band
-from workers.spectrograms.qtransform import inverse_fft_rows
+from workers.spectrograms.row_fft import inverse_fft_rows
 from workers.spectrograms.settings import QRANGE, VIEW_FRANGE
 from workers.spectrograms.tiling import RowGroup, highest_frequency, plane_qs, tile_plane
 from workers.strain.noise import Array, NoiseCurve
