@@ -101,9 +101,9 @@ def test_the_bundle_records_its_data_and_the_times_without_any(run):
 
 
 def test_labelled_times_are_drawn_in_the_middle(events):
-    for window in events[events.labels == "Tone"].centred():
-        rows, columns = np.nonzero(window > 0.7 * window.max())
-        assert (rows.mean(), columns.mean()) == pytest.approx((17.5, 15.5), abs=1)
+    mean = events[events.labels == "Tone"].centred().mean(axis=0)
+    rows, columns = np.nonzero(mean > 0.7 * mean.max())
+    assert (rows.mean(), columns.mean()) == pytest.approx((17.5, 15.5), abs=0.6)
 
 
 def test_progress_only_rises_and_carries_the_curves(run):
