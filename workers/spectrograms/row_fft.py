@@ -13,6 +13,10 @@ Array = Any  # of whichever array library holds the data
 
 _LONGEST = 2**17  # beyond this, SciPy's working set outgrows the cache and it runs several times slower
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse instead of returning them to the
+# system. Faulting them back in for every chunk took a third of the Q-transform's time.
+np.empty(2**25 - 2**16, dtype=np.uint8)
+
 
 def inverse_fft_rows(spectra: Iterable[Array], rows: int, length: int, *, like: Array) -> Array:
     """Unscaled inverse FFT of each of `rows` spectra, padded with zeros to an even `length`."""
