@@ -6,6 +6,7 @@ It is on PostgreSQL and Redis where `DATABASE_URL` and `CELERY_BROKER_URL` say s
 import os
 import re
 import secrets
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import psutil
 import psycopg
 
 COMMAND = [sys.executable, "-m", "gwweb"]
+FREE_REDIS_DATABASES = list(range(1, 16))
 
 
 def wait_for(condition, *, seconds=120):
@@ -47,6 +49,12 @@ class Installation:
         else:
             self._database = None
             self.env.pop("DATABASE_URL", None)
+        self._redis_database = FREE_REDIS_DATABASES.pop()
+        if (broker := os.environ.get("CELERY_BROKER_URL", "")).startswith("redis"):
+            # On a shared queue, another installation's worker would swallow this one's messages.
+            self.env["CELERY_BROKER_URL"] = (
+                urlsplit(broker)._replace(path=f"/{self._redis_database}").geturl()
+            )
 
     def __enter__(self):
         return self
@@ -54,6 +62,7 @@ class Installation:
     def __exit__(self, *_):
         for process in self._processes:
             self.stop(process)
+        FREE_REDIS_DATABASES.append(self._redis_database)
         if self._database:
             self._administer(f"DROP DATABASE {self._database} WITH (FORCE)")
 
@@ -76,7 +85,13 @@ class Installation:
         log = self.folder / f"{arguments[0]}-{len(self._processes)}.log"
         with log.open("w") as file:
             process = subprocess.Popen(
-                [*COMMAND, *map(str, arguments)], env=self.env, cwd=self.folder, stdout=file, stderr=file
+                [*COMMAND, *map(str, arguments)],
+                env=self.env,
+                cwd=self.folder,
+                stdout=file,
+                stderr=file,
+                # A test run in the background would pass on its deafness to Ctrl-C.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         process.log = log
         self._processes.append(process)
