@@ -63,7 +63,7 @@ def test_a_veto_list_that_cannot_apply_is_pointed_out(member):
 def test_members_reach_only_the_data_roots(member, root, event_files, settings):
     outside = event_files[0].parent
     (root / "shortcut").symlink_to(outside)
-    for path in (outside, "../root/..", "shortcut", outside / "no such file"):
+    for path in (outside, "..", "shortcut", outside / "no such file"):
         with pytest.raises(InputError, match="outside the data roots"):
             submit_search(member, {"paths": [str(path)]})
     with pytest.raises(InputError, match="outside the data roots"):
