@@ -209,6 +209,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR"},
+        "kombu.connection": {"level": "ERROR"},  # it warns that the folder broker has no host name
         "searches": {"level": env.str("GWWEB_LOG_LEVEL", "WARNING")},
     },
 }

@@ -281,6 +281,8 @@ def test_an_enormous_glitch_spares_the_rest_of_its_chunk(search, snr, seconds_la
     assert result.candidates[0].time == pytest.approx(START + 24, abs=0.01)
     assert result.candidates[0].snr == pytest.approx(17, abs=2.5)
     assert len(near(result, START + 24 + seconds_later, 4)) <= 1
+    assert result.false_alarm_rate(result.candidates[0]).is_upper_limit
+    assert result.significance.false_alarm_rate(result.candidates[0].group, 13).far < 1e-3
 
 
 @pytest.mark.parametrize("loud_from", [20, 44])

@@ -25,6 +25,7 @@ _SLAB_CHUNKS = 8
 _RATES = sorted(base << power for base in (256, 384) for power in range(7))
 _SAMPLES_PER_DEVIATION = 8  # of the template's spectrum; a peak between samples then loses under 15%
 _TRIMMED_POWER = 0.004  # share of the template dropped at each end of its band
+_FADE_HZ = 1  # beyond those ends; a sharp edge would let an enormous glitch ring through its whole chunk
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Partner:
         mask = expected.template.mask
         power = np.square(np.abs(expected.spectrum))
         low, high = np.interp([_TRIMMED_POWER, 1 - _TRIMMED_POWER], power.cumsum(), mask.frequencies)
-        f_start, f_end = max(math.floor(low), mask.f_start), math.ceil(high)
+        f_start, f_end = max(math.floor(low) - _FADE_HZ, mask.f_start), math.ceil(high) + _FADE_HZ
         frequency, deviation = spread(mask.frequencies, power)
         rate = next(r for r in _RATES if r >= max(f_end - f_start, _SAMPLES_PER_DEVIATION * deviation))
 
@@ -128,6 +129,9 @@ class Partner:
             padded = np.zeros(seconds * per_second, dtype=np.complex64)
             padded[places % padded.size] = waveform
             kernel = fft.fft(padded)[(f_start - mask.f_start) * seconds : (f_end - mask.f_start) * seconds]
+            fade = np.sin(np.linspace(0, np.pi / 2, _FADE_HZ * seconds, endpoint=False)) ** 2
+            kernel[: fade.size] *= fade
+            kernel[-fade.size :] *= fade[::-1]
             kernels[seconds] = kernel.conj() / np.linalg.norm(kernel)
 
         found = []
